@@ -1,0 +1,26 @@
+/* What a scheduler tells an enforcing agent: the node's reserved ports, and the pods that may bind each. */
+#pragma once
+#include "common/report.h"
+
+/* Guards lapse this long after the agent sent the last request that the leader answered. */
+#define GUARDS_LAPSE_US (30 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+    Port port;
+    GArray *owners; /* PodUid, sorted */
+} Guard;
+
+typedef struct {
+    guint64 generation; /* grows with each change, within one run of one scheduler */
+    GArray *items;      /* Guard, sorted by port */
+} Guards;
+
+Guards *guards_new(void);
+void guards_free(Guards *guards);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guards, guards_free)
+
+/* Appends a guard with no owners. The result is borrowed until the next call. */
+Guard *guards_add(Guards *guards, const Port *port);
+
+/* Generations are not compared. */
+bool guards_equal(const Guards *a, const Guards *b);

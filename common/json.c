@@ -1,0 +1,45 @@
+#include "common/json.h"
+
+cJSON *json_parse(const char *text, GError **error)
+{
+    const char *end = text;
+    cJSON *root = cJSON_ParseWithOpts(text, &end, true);
+
+    if (!root)
+        error_set(error, BERTH_ERROR_INVALID, "not valid JSON, or nested more than %d deep, at byte %td",
+                  CJSON_NESTING_LIMIT, end - text);
+    return root;
+}
+
+char *json_print(const cJSON *value)
+{
+    char *text = cJSON_PrintUnformatted(value);
+
+    if (!text)
+        g_error("out of memory while writing JSON");
+    return text;
+}
+
+const cJSON *json_get(const cJSON *object, const char *key)
+{
+    const cJSON *member = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *json_get_string(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(json_get(object, key));
+}
+
+void json_add_string(cJSON *object, const char *key, const char *text)
+{
+    if (text)
+        cJSON_AddStringToObject(object, key, text);
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}

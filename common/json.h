@@ -1,0 +1,25 @@
+/* cJSON with its traps covered: case-sensitive lookups, NUL-terminated input, errors that say where. */
+#pragma once
+#include <cJSON.h>
+
+#include "common/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* Refuses trailing text, and nesting deeper than cJSON's limit of 1,000. */
+cJSON *json_parse(const char *text, GError **error);
+
+/* On one line. Free with g_free(). */
+char *json_print(const cJSON *value);
+
+/* NULL if @object is NULL or not an object, or if the member is absent or null. */
+const cJSON *json_get(const cJSON *object, const char *key);
+
+/* NULL unless the member is a string. */
+const char *json_get_string(const cJSON *object, const char *key);
+
+/* Adds nothing when @text is NULL. */
+void json_add_string(cJSON *object, const char *key, const char *text);
+
+/* Appends an empty object to @array, and returns it. */
+cJSON *json_append_object(cJSON *array);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: Apache-2.0 OR BSD-2-Clause OR GPL-2.0-only */
+/* A port, and when two of them overlap. Free of libc, so that the kernel programs apply the very same rule. */
+#pragma once
+#include <linux/types.h>
+#include <stdbool.h>
+
+typedef enum __attribute__((packed)) {
+    PROTOCOL_TCP,
+    PROTOCOL_UDP,
+    PROTOCOL_SCTP,
+} Protocol;
+
+/* Which of a node's addresses a port is taken on. */
+typedef enum __attribute__((packed)) {
+    REACH_UNSET,      /* a declaration with no hostIP, or with 0.0.0.0: every address */
+    REACH_DUAL_STACK, /* [::] without IPV6_V6ONLY: every address */
+    REACH_ALL_V4,     /* a socket on 0.0.0.0 */
+    REACH_ALL_V6,     /* a socket on [::] with IPV6_V6ONLY */
+    REACH_ONE_V4,
+    REACH_ONE_V6,
+} Reach;
+
+typedef struct {
+    __u32 address[4]; /* network order; IPv4, mapped or not, is in the first word; zero unless the reach is ONE */
+    __u16 number;     /* host order */
+    Protocol protocol;
+    Reach reach;
+} Port;
+
+static inline bool port_reaches_v4(const Port *port)
+{
+    return port->reach != REACH_ALL_V6 && port->reach != REACH_ONE_V6;
+}
+
+static inline bool port_reaches_v6(const Port *port)
+{
+    return port->reach != REACH_ALL_V4 && port->reach != REACH_ONE_V4;
+}
+
+static inline bool port_same_address(const Port *a, const Port *b)
+{
+    return a->reach == b->reach && a->address[0] == b->address[0] && a->address[1] == b->address[1] &&
+           a->address[2] == b->address[2] && a->address[3] == b->address[3];
+}
+
+static inline bool port_overlaps(const Port *a, const Port *b)
+{
+    if (a->number != b->number || a->protocol != b->protocol)
+        return false;
+    if (a->reach >= REACH_ONE_V4 && b->reach >= REACH_ONE_V4)
+        return port_same_address(a, b);
+    return (port_reaches_v4(a) && port_reaches_v4(b)) || (port_reaches_v6(a) && port_reaches_v6(b));
+}

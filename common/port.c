@@ -1,0 +1,134 @@
+#include "common/port.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+static const char *const protocol_names[] = {
+    [PROTOCOL_TCP] = "TCP", [PROTOCOL_UDP] = "UDP", [PROTOCOL_SCTP] = "SCTP"
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(protocol_names) == PROTOCOL_SCTP + 1);
+G_STATIC_ASSERT(sizeof(Port) == 20);
+
+const char *protocol_name(Protocol protocol)
+{
+    return protocol_names[protocol];
+}
+
+bool protocol_parse(const char *name, Protocol *protocol, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(protocol_names); i++) {
+        if (g_ascii_strcasecmp(name, protocol_names[i]) == 0) {
+            *protocol = (Protocol)i;
+            return true;
+        }
+    }
+    return error_set(error, BERTH_ERROR_INVALID, "\"%.32s\" is not TCP, UDP or SCTP", name);
+}
+
+void port_set_socket_address(Port *port, int family, const __u32 *address, bool v6_only)
+{
+    const bool mapped = family == AF_INET6 && !address[0] && !address[1] && address[2] == htonl(0xffff);
+
+    memset(port->address, 0, sizeof(port->address));
+    if (family == AF_INET || mapped) {
+        port->address[0] = address[mapped ? 3 : 0];
+        port->reach = port->address[0] ? REACH_ONE_V4 : REACH_ALL_V4;
+    } else if (address[0] | address[1] | address[2] | address[3]) {
+        memcpy(port->address, address, sizeof(port->address));
+        port->reach = REACH_ONE_V6;
+    } else {
+        port->reach = v6_only ? REACH_ALL_V6 : REACH_DUAL_STACK;
+    }
+}
+
+bool port_parse_socket_address(Port *port, const char *address, bool v6_only, GError **error)
+{
+    const int family = strchr(address, ':') ? AF_INET6 : AF_INET;
+    __u32 words[4] = { 0 };
+
+    if (inet_pton(family, address, words) != 1)
+        return error_set(error, BERTH_ERROR_INVALID, "\"%.64s\" is not an IP address", address);
+    port_set_socket_address(port, family, words, v6_only);
+    return true;
+}
+
+bool port_parse_host_ip(Port *port, const char *host_ip, GError **error)
+{
+    if (!port_parse_socket_address(port, host_ip && *host_ip ? host_ip : "0.0.0.0", false, error))
+        return false;
+    if (port->reach == REACH_ALL_V4)
+        port->reach = REACH_UNSET;
+    return true;
+}
+
+bool port_parse(const char *text, Port *port, GError **error)
+{
+    g_autofree char *endpoint = g_strdup(text);
+    Port parsed = { .protocol = PROTOCOL_TCP };
+
+    char *slash = strchr(endpoint, '/');
+    if (slash) {
+        *slash = '\0';
+        if (!protocol_parse(slash + 1, &parsed.protocol, error))
+            return false;
+    }
+    char *colon = strrchr(endpoint, ':');
+    if (colon) {
+        *colon = '\0';
+        if (!port_parse_host_ip(&parsed, g_strstrip(g_strdelimit(endpoint, "[]", ' ')), error))
+            return false;
+    }
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(colon ? colon + 1 : endpoint, 10, 1, G_MAXUINT16, &number, NULL))
+        return error_set(error, BERTH_ERROR_INVALID, "\"%.64s\" has no port number from 1 to 65535", text);
+    parsed.number = (__u16)number;
+    *port = parsed;
+    return true;
+}
+
+PortText port_address_text(const Port *port)
+{
+    PortText out = { "" };
+
+    if (port->reach != REACH_UNSET)
+        inet_ntop(port_reaches_v6(port) ? AF_INET6 : AF_INET, port->address, out.text, sizeof(out.text));
+    return out;
+}
+
+PortText port_text(const Port *port)
+{
+    const char *protocol = protocol_name(port->protocol);
+    const PortText address = port_address_text(port);
+    PortText out;
+
+    if (port->reach == REACH_UNSET)
+        g_snprintf(out.text, sizeof(out.text), "%u/%s", port->number, protocol);
+    else if (port_reaches_v6(port))
+        g_snprintf(out.text, sizeof(out.text), "[%s]:%u/%s", address.text, port->number, protocol);
+    else
+        g_snprintf(out.text, sizeof(out.text), "%s:%u/%s", address.text, port->number, protocol);
+    return out;
+}
+
+bool port_equal(const Port *a, const Port *b)
+{
+    return port_key(a) == port_key(b) && port_same_address(a, b);
+}
+
+int port_compare(const Port *a, const Port *b)
+{
+    if (port_key(a) != port_key(b))
+        return port_key(a) < port_key(b) ? -1 : 1;
+    if (a->reach != b->reach)
+        return a->reach - b->reach;
+    return memcmp(a->address, b->address, sizeof(a->address));
+}
+
+const Port *ports_find_overlap(Ports ports, const Port *port)
+{
+    FOR_EACH (candidate, ports) {
+        if (port_overlaps(candidate, port))
+            return candidate;
+    }
+    return NULL;
+}

@@ -1,0 +1,44 @@
+/* Ports to and from text. */
+#pragma once
+#include "common/each.h"
+#include "common/error.h"
+#include "common/overlap.h"
+
+typedef LIST_OF(Port) Ports;
+
+/* Returned by value, so that it can stand in a format's arguments: port_text(port).text */
+typedef struct {
+    char text[64];
+} PortText;
+
+const char *protocol_name(Protocol protocol);                              /* "TCP" */
+bool protocol_parse(const char *name, Protocol *protocol, GError **error); /* in either case */
+
+/* A socket's address as the kernel has it: 4 bytes for AF_INET, 16 for AF_INET6. */
+void port_set_socket_address(Port *port, int family, const __u32 *address, bool v6_only);
+
+/* A socket's address as text. */
+bool port_parse_socket_address(Port *port, const char *address, bool v6_only, GError **error);
+
+/* A hostIP. As in Kubernetes, NULL, "" and "0.0.0.0" all mean every address. */
+bool port_parse_host_ip(Port *port, const char *host_ip, GError **error);
+
+/* A declared port as port_text() writes it; the protocol may be left out. */
+bool port_parse(const char *text, Port *port, GError **error);
+
+PortText port_text(const Port *port);         /* "8080/TCP", "10.0.0.1:53/UDP", "[::]:80/TCP" */
+PortText port_address_text(const Port *port); /* "" when unset, "0.0.0.0", "::", "10.0.0.1" */
+
+bool port_equal(const Port *a, const Port *b);
+
+/* By number, then protocol, then address. */
+int port_compare(const Port *a, const Port *b);
+
+/* The first of @ports that overlaps @port, or NULL. */
+const Port *ports_find_overlap(Ports ports, const Port *port);
+
+/* Equal for ports of one number and protocol, which are the only ones that can overlap. */
+static inline guint port_key(const Port *port)
+{
+    return (guint)port->number << 2 | port->protocol;
+}

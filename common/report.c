@@ -1,0 +1,75 @@
+#include "common/report.h"
+
+Holder holder_copy(const Holder *holder)
+{
+    Holder copy = *holder;
+
+    if (copy.process)
+        g_ref_string_acquire(copy.process);
+    if (copy.cgroup)
+        g_ref_string_acquire(copy.cgroup);
+    return copy;
+}
+
+void holder_clear(Holder *holder)
+{
+    g_clear_pointer(&holder->process, g_ref_string_release);
+    g_clear_pointer(&holder->cgroup, g_ref_string_release);
+}
+
+Usage *usage_new(void)
+{
+    Usage *usage = g_new0(Usage, 1);
+    usage->not_ephemeral = g_array_new(FALSE, FALSE, sizeof(PortRange));
+    usage->pods = g_array_new(FALSE, FALSE, sizeof(PodUsage));
+    return usage;
+}
+
+Usage *usage_copy(const Usage *usage)
+{
+    Usage *copy = g_memdup2(usage, sizeof(*usage));
+    copy->not_ephemeral = g_array_copy(usage->not_ephemeral);
+    copy->pods = g_array_copy(usage->pods);
+    return copy;
+}
+
+void usage_free(Usage *usage)
+{
+    if (!usage)
+        return;
+    g_array_unref(usage->not_ephemeral);
+    g_array_unref(usage->pods);
+    g_free(usage);
+}
+
+static void clear_socket(gpointer socket)
+{
+    holder_clear(&((Socket *)socket)->holder);
+}
+
+static void clear_attempt(gpointer attempt)
+{
+    holder_clear(&((BindAttempt *)attempt)->loser);
+}
+
+Report *report_new(void)
+{
+    Report *report = g_new0(Report, 1);
+    report->opened = g_array_new(FALSE, FALSE, sizeof(Socket));
+    report->closed = g_array_new(FALSE, FALSE, sizeof(guint64));
+    report->attempts = g_array_new(FALSE, FALSE, sizeof(BindAttempt));
+    g_array_set_clear_func(report->opened, clear_socket);
+    g_array_set_clear_func(report->attempts, clear_attempt);
+    return report;
+}
+
+void report_free(Report *report)
+{
+    if (!report)
+        return;
+    g_array_unref(report->opened);
+    g_array_unref(report->closed);
+    g_array_unref(report->attempts);
+    usage_free(report->usage);
+    g_free(report);
+}

@@ -1,0 +1,7 @@
+/* Other people's text, made safe to show. */
+#pragma once
+#include <glib.h>
+
+/* A copy that is valid UTF-8 and cannot steer a terminal or break a line: bad bytes, control characters and
+ * direction overrides are written as \xNN. Applying it twice changes nothing more. */
+char *text_printable(const char *text);
