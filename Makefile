@@ -4,8 +4,14 @@
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-include mk/compile.mk
-include $(filter-out mk/compile.mk,$(sort $(wildcard mk/*.mk)))
+# Use every core, unless JOBS says otherwise or there is cleaning to do first. A sub-make shares its parent's jobs.
+JOBS ?= $(shell nproc)
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(JOBS)
+endif
+
+include mk/setup.mk mk/compile.mk
+include $(filter-out mk/setup.mk mk/compile.mk,$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all clean help
 all: $(PROGRAMS) ## Build the programs into build/bin

@@ -41,7 +41,7 @@ $(LIB_SCHEDULER): $(call objects,$(filter-out scheduler/model/% scheduler/core/%
 # The placement loops run over flat arrays, and are written to be vectorised.
 $(BUILD)/obj/scheduler/core/%.o: EXTRA_CFLAGS += $(if $(SAN),,-O3 -fno-trapping-math)
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | need-build
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
 

@@ -9,6 +9,8 @@ $(filter $(BUILD)/tests/unit/common/%,$(UNIT_TESTS)): $(LIB_COMMON)
 $(filter $(BUILD)/tests/unit/agent/%,$(UNIT_TESTS)): $(AGENT_LIBS)
 $(filter $(BUILD)/tests/unit/scheduler/%,$(UNIT_TESTS)): $(LIB_SUPPORT) $(SCHEDULER_LIBS)
 
+$(call objects,$(UNIT_SOURCES) $(call sources,tests/support)): | need-unit
+
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o
 	@mkdir -p $(@D)
 	$(Q)$(call link,$(PACKAGES) cmocka)

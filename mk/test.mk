@@ -1,0 +1,20 @@
+# The umbrella targets. Other files append to TEST_SUITES, LONG_SUITES and BENCHES, which are read only in recipes.
+TEST_SUITES += test-unit test-sanitized test-acceptance
+# The quick and the telling come first.
+in_order = $(filter test-unit,$(1)) $(filter-out test-unit,$(1))
+
+.PHONY: test test-long bench test-sanitized test-acceptance
+test: all ## Run the unit tests, the BPF tests and the suites on a real API server
+	@MAKE='$(MAKE)' scripts/run-suites $(call in_order,$(TEST_SUITES))
+
+test-long: all ## Run the suites that take many minutes
+	@MAKE='$(MAKE)' scripts/run-suites $(LONG_SUITES)
+
+bench: all ## Run every benchmark beside its peer
+	@MAKE='$(MAKE)' scripts/run-suites $(BENCHES)
+
+test-sanitized: ## Run the unit tests under ASan and UBSan
+	@$(MAKE) SAN=address,undefined test-unit
+
+test-acceptance: $(PROGRAMS) need-kubernetes ## Run the scenarios on a real API server; T=word selects by name
+	@$(AS_ROOT) $(PYTHON) tests/acceptance/run --bin $(BUILD)/bin $(if $(T),'$(T)')
