@@ -1,0 +1,151 @@
+"""A real etcd and kube-apiserver on loopback, and the schedulers that run against them."""
+
+import http.client
+import json
+import secrets
+import socket
+import ssl
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import yaml
+from harness import ROOT, Failure, eventually
+
+CRD = ROOT / "deploy" / "crd.yaml"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def spawn(command, log):
+    with open(log, "ab") as out:
+        return subprocess.Popen([str(word) for word in command], stdout=out, stderr=out)
+
+
+def kill(process):
+    process.kill()
+    process.wait()
+
+
+class ControlPlane:
+    """No kubelet and no controller-manager: pods are bound but never run."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.kubeconfig = self.folder / "kubeconfig"
+        self.port = free_port()
+        self.token = secrets.token_hex(16)
+        self.ca = self.folder / "certs" / "apiserver.crt"
+        self.processes = []
+        self.local = threading.local()
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for process in reversed(self.processes):
+            kill(process)
+
+    def start(self):
+        etcd, key, tokens = f"http://127.0.0.1:{free_port()}", self.folder / "sa.key", self.folder / "tokens.csv"
+        subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
+        tokens.write_text(f"{self.token},admin,admin,system:masters\n")
+        self.processes.append(spawn([
+            "etcd", f"--data-dir={self.folder}/etcd", "--unsafe-no-fsync",
+            f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}",
+            f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+        ], self.folder / "etcd.log"))
+        self.processes.append(spawn([
+            "kube-apiserver", f"--etcd-servers={etcd}", f"--cert-dir={self.ca.parent}",
+            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={self.port}",
+            "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+            f"--token-auth-file={tokens}", "--authorization-mode=RBAC",
+            "--service-account-issuer=test", f"--service-account-key-file={key}",
+            f"--service-account-signing-key-file={key}",
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+        ], self.folder / "apiserver.log"))
+        eventually(lambda: self.call("GET", "/api/v1/namespaces/default"), 90)
+        self.kubeconfig.write_text(yaml.safe_dump({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
+            "users": [{"name": "admin", "user": {"token": self.token}}],
+            "clusters": [{"name": "test", "cluster": {
+                "server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.ca)}}],
+        }))
+
+    def connect(self):
+        return http.client.HTTPSConnection("127.0.0.1", self.port, context=ssl.create_default_context(cafile=self.ca))
+
+    def call(self, method, path, body=None, allow=()):
+        """The reply as JSON; None for a status in allow; Failure for any other error."""
+        connection, good_until = getattr(self.local, "idle", (None, 0))
+        self.local.idle = (None, 0)
+        if time.monotonic() > good_until:  # the server drops idle connections
+            connection = self.connect()
+        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        connection.request(method, path, body and json.dumps(body),
+                           {"Authorization": f"Bearer {self.token}", "Content-Type": media})
+        reply = connection.getresponse()
+        text = reply.read()
+        self.local.idle = (connection, time.monotonic() + 30)
+        if reply.status in allow:
+            return None
+        if reply.status >= 300:
+            raise Failure(f"{method} {path}: {reply.status} {text[:400].decode()}")
+        return json.loads(text)
+
+    def install_crd(self, file=CRD):
+        for crd in filter(None, yaml.safe_load_all(Path(file).read_text())):
+            self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd)
+        eventually(lambda: self.call("GET", "/apis/scheduling.koordinator.sh/v1alpha1/reservations"))
+
+
+class Scheduler:
+    """berth-scheduler from binaries, or with none the stock kube-scheduler. Both answer to the name berth."""
+
+    def __init__(self, plane, binaries, flags=()):
+        self.plane, self.binaries, self.flags, self.process = plane, binaries and Path(binaries), flags, None
+        self.http_port = free_port()
+        self.agents = f"ipc://{plane.folder}/agents.sock"
+        self.key = plane.folder / "agent.key"
+        self.key.write_text(secrets.token_hex(32) + "\n")
+
+    def start(self):
+        command = self.berth_command() if self.binaries else self.stock_command()
+        self.process = spawn(command, self.plane.folder / "scheduler.log")
+
+    def stop(self):
+        if self.process:
+            kill(self.process)
+
+    def berth_command(self):
+        return [self.binaries / "berth-scheduler", f"--kubeconfig={self.plane.kubeconfig}", "--no-leader-election",
+                f"--agents={self.agents}", f"--key-file={self.key}", f"--http=127.0.0.1:{self.http_port}",
+                *self.flags]
+
+    def stock_command(self):
+        config = self.plane.folder / "kube-scheduler.yaml"
+        config.write_text(yaml.safe_dump({
+            "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": str(self.plane.kubeconfig), "qps": 10000, "burst": 10000},
+            "leaderElection": {"leaderElect": False}, "profiles": [{"schedulerName": "berth"}],
+        }))
+        return ["kube-scheduler", f"--config={config}", "--secure-port=0"]
+
+    def items(self, path):
+        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=5)
+        connection.request("GET", path)
+        reply = connection.getresponse()
+        if reply.status != 200:
+            raise Failure(f"GET {path}: {reply.status}")
+        return json.load(reply)["items"]
