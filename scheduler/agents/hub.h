@@ -1,0 +1,37 @@
+/* Hears the agents and feeds the core, on the default main context. */
+#pragma once
+#include "scheduler/core/core.h"
+
+typedef struct Hub Hub;
+
+typedef struct {
+    const char *address; /* any nanomsg address */
+    const char *key_file;
+    const char *guard_key_file; /* NULL to send guards unsigned */
+    const char *advertise;      /* how agents reach this replica alone; may be NULL */
+} HubOptions;
+
+typedef struct {
+    const char *cause; /* static text, fit for a metric's label */
+    guint64 count;
+} Refusals;
+
+typedef struct {
+    guint64 messages, bytes, snapshots, transport_restarts;
+    LIST_OF(const Refusals) refused; /* every cause, at zero too */
+} HubStats;
+
+/* Call first in main(): true if this process was started only to carry nanomsg traffic, and has now done so. */
+bool hub_helper_main(int argc, char **argv, int *status);
+
+Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError **error);
+void hub_free(Hub *hub);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hub, hub_free)
+
+/* The nanomsg address of every replica, NULL-terminated, to pass on to the agents. */
+void hub_set_replicas(Hub *hub, const char *const *addresses);
+
+/* Sends the guards that core_take_guard_change() names. Call after each core_run(). */
+void hub_send_guards(Hub *hub);
+
+HubStats hub_stats(const Hub *hub);

@@ -1,0 +1,60 @@
+/* One try at placing a pod or a placeholder. Rules strike nodes out, and scorers add points to those that are left. */
+#pragma once
+#include "scheduler/core/reason.h"
+
+typedef struct Offer Offer;
+
+typedef struct {
+    Ledger *ledger;
+    const Config *config;
+    const Pod *pod;
+    const ReservationState *placing; /* the reservation whose placeholder @pod is, or NULL */
+    bool volumes_checked;            /* by kube-scheduler, which is asking as an extender's client */
+    guint first, end;                /* the node indices in question: all of them, or just one */
+    Reason *verdicts;                /* by node index */
+    float *scores;                   /* by node index; those of refused nodes are never read */
+    char *obstacle;                  /* what refuses the pod on every node alike, or NULL */
+    GPtrArray *matched;              /* ReservationState that the pod may use, by node index */
+    GArray *offers;                  /* Offer, for each node that has one of @matched */
+    GPtrArray *drawn;                /* ReservationState, in runs that offers point into */
+    guint64 serial;
+    guint capacity;
+} Attempt;
+
+#define FOR_EACH_FEASIBLE(index, attempt)                                                                              \
+    for (guint index = (attempt)->first; index < (attempt)->end; index++)                                              \
+        if ((attempt)->verdicts[index] == REASON_FITS)
+
+static inline NodeState *attempt_node(const Attempt *attempt, guint index)
+{
+    return attempt->ledger->columns.states[index];
+}
+
+/* The first refusal stands. */
+static inline void attempt_refuse(Attempt *attempt, guint index, Reason reason)
+{
+    if (index >= attempt->first && index < attempt->end && attempt->verdicts[index] == REASON_FITS)
+        attempt->verdicts[index] = reason;
+}
+
+/* For what is wrong wherever the pod might go. The text becomes its message, so it says what to do. */
+void attempt_refuse_all(Attempt *attempt, Reason reason, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Whether @occupant counts for this pod. Lifted ones do not, nor does any placeholder that the pod may use, ignores or
+ * is. */
+static inline bool attempt_sees(const Attempt *attempt, const Occupant *occupant)
+{
+    const ReservationState *reservation = occupant->placeholder_of;
+
+    if (occupant->lifted)
+        return false;
+    return !reservation || (reservation->matched_in != attempt->serial && reservation != attempt->placing &&
+                            !attempt->pod->ignores_reservations);
+}
+
+/* Lets a loop over flat arrays use wider vectors where the processor has them. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif

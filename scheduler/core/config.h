@@ -1,0 +1,24 @@
+/* The operator's choices, and the time, as the core is given them. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    gint64 steady_us; /* never jumps; for timeouts */
+    gint64 wall_us;   /* since 1970; for what is compared with, or written into, Kubernetes objects */
+} Now;
+
+typedef struct IgnoreList IgnoreList;
+
+typedef struct {
+    const char *const *scheduler_names; /* NULL-terminated */
+    const IgnoreList *ignored;          /* may be NULL */
+    gint64 agent_grace_us, stale_after_us, forget_after_us;
+    gint64 usage_window_us, orphan_after_us, idle_after_us;
+    gint64 relocate_after_us; /* 0 never moves a reservation */
+    bool koordinator_compat, require_observation, reservation_preemption, hide_holders;
+    bool places_any_pod; /* whatever its schedulerName; for planning */
+    bool extender;       /* other schedulers' pods may be bound here too, so a new leader fences them as well */
+} Config;
+
+Config config_defaults(void);

@@ -1,0 +1,60 @@
+/* The scheduler's decisions. No I/O and no clock: changes and the time come in, actions and events go out.
+ * Main thread only. Inputs are cheap and only take note; the work happens in core_run(). */
+#pragma once
+#include "common/guards.h"
+#include "scheduler/core/config.h"
+#include "scheduler/core/outbox.h"
+
+typedef struct Core Core;
+
+/* Copies @config, but not what it points to. */
+Core *core_new(const Config *config, Now now);
+void core_free(Core *core);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)
+
+/* The cluster comes in through lists and watches alone, so that one object's versions never go backwards. What a write
+ * returns is not fed back. Kinds may lag behind each other. */
+
+/* Takes @object. */
+void core_put(Core *core, Object *object, Now now);
+void core_remove(Core *core, Kind kind, const char *namespace, const char *name, Now now);
+
+/* Objects of @kind that are not put between these two are taken as deleted. A list may begin again without ending.
+ * Nothing is decided until every kind has been listed, nor while any list is open. */
+void core_list_begin(Core *core, Kind kind);
+void core_list_end(Core *core, Kind kind, Now now);
+bool core_is_synced(const Core *core);
+
+/* A core starts as a standby, which keeps its books and writes nothing. Whoever makes it the leader must have begun
+ * fresh lists of pods and reservations since winning the Lease; the core then fences its predecessor by itself. */
+void core_set_leading(Core *core, bool leading, Now now);
+bool core_is_leading(const Core *core);
+
+/* False, with nothing changed, if the core needs a snapshot instead, or holds as many unknown nodes as it will. */
+bool core_report(Core *core, const char *node, const Report *report, Now now);
+
+/* An agent has shown itself, and its snapshot is on the way. Call again for each part. */
+void core_expect_report(Core *core, const char *node, Now now);
+
+/* Borrowed until the next core_run(). NULL unless this core leads and the node's agent enforces, or dry-runs. */
+const Guards *core_guards(const Core *core, const char *node);
+void core_guards_acknowledged(Core *core, const char *node, guint64 generation, Now now);
+
+/* The name of a node whose guards have changed since it was last taken, or NULL. Free it with g_free(). */
+char *core_take_guard_change(Core *core);
+
+/* Does a slice of the work that is due. */
+void core_run(Core *core, Now now);
+
+/* When, on the steady clock, core_run() should next be called. Any input may bring that forward. */
+gint64 core_due_us(const Core *core);
+
+/* No decision is waiting for anything but a change in the cluster, and no write is outstanding. */
+bool core_is_settled(const Core *core);
+
+/* NULL when there is none. Take an action only when it can be sent; report on each one taken, and then free it. */
+Action *core_take_action(Core *core);
+bool core_has_action(const Core *core);
+void core_action_done(Core *core, const Action *action, Outcome outcome, const char *detail, Now now);
+
+Event *core_take_event(Core *core);

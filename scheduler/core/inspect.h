@@ -1,0 +1,31 @@
+/* Reading the core, for the HTTP API and for plans. Everything is borrowed until the core's next input or run. */
+#pragma once
+#include "scheduler/core/conflicts/conflicts.h"
+#include "scheduler/core/core.h"
+#include "scheduler/core/reason.h"
+
+typedef struct {
+    guint64 pods_bound, pods_from_reservations, reservations_placed, reservations_moved;
+    guint64 attempts_placed, attempts_unschedulable, evictions;
+    guint64 writes[OUTCOME_UNKNOWN + 1];
+    guint active, backing_off, waiting; /* the queue's parts, now */
+    guint writes_outstanding;
+} CoreStats;
+
+typedef struct {
+    const NodeState *node;
+    Reason reason;
+    char *why;                           /* NULL when it fits */
+    double score;                        /* of the node alone; a reservation, then a fresh report, outranks any score */
+    const ReservationState *reservation; /* the one it would be allocated from */
+    guint rank;                          /* 1 for the node that would be chosen, 2 for the next best; 0 when refused */
+} NodeVerdict;
+
+const Config *core_config(const Core *core);
+const Ledger *core_ledger(Core *core);
+const Conflicts *core_conflicts(const Core *core);
+CoreStats core_stats(const Core *core);
+
+/* A NodeVerdict for each node, by name, as if @pod were being placed now; a bound pod is first taken off its node.
+ * The caller frees the array. */
+GArray *core_explain(Core *core, const Pod *pod, Now now);

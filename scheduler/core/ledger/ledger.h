@@ -1,0 +1,207 @@
+/* The books: what is on each node, reserved, declared and observed. They follow from the objects and reports alone,
+ * in whatever order those came, plus the placements whose writes are still under way. Anyone in the core may read the
+ * structs; only the files in this folder change them. */
+#pragma once
+#include "common/guards.h"
+#include "scheduler/core/config.h"
+#include "scheduler/model/node.h"
+#include "scheduler/model/reservation.h"
+#include "scheduler/model/service.h"
+
+typedef struct Ledger Ledger;
+typedef struct NodeState NodeState;
+typedef struct PodState PodState;
+typedef struct ReservationState ReservationState;
+typedef struct RuleIndex RuleIndex;
+typedef struct OwnerIndex OwnerIndex;
+typedef struct Work Work;
+
+/* What has happened since waiting pods were last looked at. */
+typedef enum {
+    CHANGE_NODE = 1 << 0,        /* one came or went, or its labels, taints, cordon or allocatable changed */
+    CHANGE_ROOM = 1 << 1,        /* a pod or placeholder left, shrank or changed its labels */
+    CHANGE_ARRIVAL = 1 << 2,     /* a pod or placeholder came, or changed its labels */
+    CHANGE_PORT = 1 << 3,        /* a claim ended; Ledger.freed_ports says on which */
+    CHANGE_RESERVATION = 1 << 4, /* one came, went or was edited */
+    CHANGE_SIGHT = 1 << 5,
+    CHANGE_USAGE = 1 << 6,
+    CHANGE_STORAGE = 1 << 7,
+    CHANGE_NAMESPACE = 1 << 8,
+    CHANGE_PRIORITY = 1 << 9,
+} Changes;
+
+/* A pod or a placeholder, as it weighs on a node. */
+typedef struct {
+    const Pod *pod;
+    NodeState *node;                  /* NULL when it is on none */
+    ReservationState *placeholder_of; /* NULL for a real pod */
+    guint32 *claim_slots;             /* where each of its ports is in the port book */
+    bool assumed;                     /* decided here, and not yet seen in the cluster */
+    bool lifted;                      /* left out for a moment, to see what would fit without it */
+} Occupant;
+
+struct PodState {
+    Occupant occupant; /* first, so that a real pod's Occupant is its PodState */
+    Draws decided;     /* the allocation of an assumed pod, which stands in for its annotations */
+    gint64 arrived_us; /* wall time */
+    Work *work;        /* NULL unless it is queued or being written */
+};
+
+/* A critical conflict, as the Intact condition will show it. */
+typedef struct {
+    const char *kind; /* static text; NULL when there is none */
+    char *message;
+    gint64 since_us; /* steady */
+} Harm;
+
+struct ReservationState {
+    const Reservation *reservation;
+    Occupant placeholder; /* on a node while it is Available, or about to be */
+    Occupant destination; /* on a second node while a move is being written */
+    GPtrArray *owners;    /* PodState, live, assumed ones included, sorted by UID */
+    Resources used;       /* by @owners, for the names that it holds */
+    Resources left;       /* size less used, and never below zero */
+    /* Once a once-only reservation has a bound owner, its final status, whatever becomes of that pod. */
+    ReservationStatus *spent;
+    gint64 unused_since_us; /* wall time; meaningful while it has no owners */
+    Harm harm;
+    Work *work;
+    guint64 matched_in; /* the attempt whose pod may use it */
+    bool needs_review;
+};
+
+typedef enum __attribute__((packed)) {
+    SIGHT_NONE,
+    SIGHT_STALE,
+    SIGHT_FRESH,
+} Sight;
+
+typedef struct {
+    Socket socket;
+    gint64 seen_us; /* steady: when this holder was first reported on it */
+    guint32 claim_slot;
+} Observed;
+
+typedef struct {
+    GHashTable *sockets; /* Observed, by id */
+    Usage *usage;        /* its pods are sorted by UID */
+    Now sampled;         /* when @usage came */
+    gint64 heard_us;     /* steady */
+    Enforcement enforcement;
+    guint64 dropped_events;
+} Observation;
+
+struct NodeState {
+    Atom name;
+    guint index;               /* into the ledger's columns; reused once the state is gone */
+    const Node *node;          /* NULL while only pods, reservations or an agent speak of it */
+    GPtrArray *pods;           /* PodState: live, and bound or assumed */
+    GPtrArray *placeholders;   /* Occupant */
+    GPtrArray *finished;       /* PodState with an allocation, which may still spend a once-only reservation */
+    Resources requested;       /* by @pods, whose number is under "pods" */
+    Resources reserved;        /* the unused room of @placeholders, whose number is under "pods" */
+    Observation *observation;  /* NULL when the sight is none */
+    gint64 report_expected_us; /* steady; 0 unless a first snapshot is on its way */
+    gint64 missing_since_us;   /* steady; meaningful while @node is NULL */
+    bool has_agent_pod;
+    bool unsettled, touched;
+};
+
+typedef enum __attribute__((packed)) {
+    CLAIM_DECLARED,
+    CLAIM_RESERVED,
+    CLAIM_OBSERVED,
+    CLAIM_NODE_PORT,
+} ClaimKind;
+
+typedef struct {
+    Port port;
+    guint32 node; /* an index; meaningless for a NodePort, which is on every node */
+    ClaimKind kind;
+    union {
+        const Occupant *occupant; /* declared or reserved */
+        const Observed *observed;
+        const Service *service;
+    };
+    guint32 *slot; /* the claimant's record of where this is */
+} Claim;
+
+typedef LIST_OF(const Claim) Claims;
+
+/* Allocatable less requests less unused reserved room, for each node. It can be negative. */
+typedef struct {
+    Atom name;
+    gint64 *free;
+} Column;
+
+/* One entry for each node index, so that a pass over all nodes reads memory in order. */
+typedef struct {
+    guint count, capacity;
+    NodeState **states; /* NULL at an unused index */
+    guint8 *absent;     /* 1 unless the cluster has this node */
+    guint8 *report_due;
+    Sight *sight;
+    LIST_OF(Column) resources; /* for each name that a node offers */
+    /* Really available, less unused reserved room and what new pods have yet to take. G_MAXINT64 when unknown. */
+    gint64 *real_memory;
+    /* For scoring. A share is what is requested or reserved, as a part of allocatable; a unit is the share that one
+     * millicore or byte adds. Load is the mean of real CPU and memory use, from 0 to 1, or negative when unknown. */
+    float *cpu_share, *cpu_unit, *memory_share, *memory_unit, *load;
+} Columns;
+
+struct Ledger {
+    const Config *config;
+    Now now;
+    GHashTable *objects[KIND_COUNT]; /* sets of Object, by namespace and name */
+    GHashTable *nodes;               /* NodeState, by name */
+    GHashTable *pods;                /* PodState, by UID; bound or not, finished or not */
+    GHashTable *reservations;        /* ReservationState, by UID */
+    GHashTable *port_book;
+    GHashTable *service_slots;
+    Columns columns;
+    GArray *spare_indices;
+    RuleIndex *rule_index;
+    OwnerIndex *owner_index;
+    GPtrArray *unsettled; /* NodeState whose sums are out of date */
+    GPtrArray *touched;   /* NodeState that conflicts and guards have yet to look at */
+    GPtrArray *to_review; /* ReservationState whose status may be out of date */
+    Changes changes;
+    GHashTable *freed_ports; /* port_key() */
+};
+
+/* NULL if there is none. The names need not be atoms. */
+const Object *ledger_find(const Ledger *ledger, Kind kind, const char *namespace, const char *name);
+NodeState *ledger_node(const Ledger *ledger, const char *name);
+PodState *ledger_pod(const Ledger *ledger, Atom uid);
+ReservationState *ledger_reservation(const Ledger *ledger, Atom uid);
+
+/* Every claim, on any node, with the number and protocol of @port. Those that matter also overlap it. */
+Claims ledger_claims(const Ledger *ledger, const Port *port);
+
+/* The pod, live or finished, whose cgroup @holder is in; NULL for a host process, or a pod that is not known. */
+const PodState *ledger_holder_pod(const Ledger *ledger, const NodeState *node, const Holder *holder);
+
+/* What @pod really uses, or NULL if its node's last sample did not have it. */
+const PodUsage *ledger_pod_usage(const PodState *pod);
+
+/* Whether @pod is allocated from @reservation, by an annotation that counts. */
+bool ledger_is_owner(const ReservationState *reservation, const PodState *pod);
+
+/* The resource of which @reservation's node no longer has what it promised, or NULL. @really is set when that is by
+ * real use and not by requests. */
+Atom ledger_starved_of(const Ledger *ledger, const ReservationState *reservation, bool *really);
+
+/* With the class resolved, for pods that the API server has not done that for. */
+gint32 ledger_priority(const Ledger *ledger, const Pod *pod);
+
+/* NULL if no node offers it. */
+const gint64 *ledger_free_column(const Ledger *ledger, Atom name);
+
+/* Leaves @occupant out of the books, with its sockets and its real memory, or puts it back. Nothing is woken. */
+void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted);
+
+/* Copies @message. A NULL @kind means that the reservation is whole again. */
+void ledger_set_harm(Ledger *ledger, ReservationState *reservation, const char *kind, const char *message,
+                     gint64 since_us);
+
+const char *sight_name(Sight sight); /* "fresh", "stale", "none" */

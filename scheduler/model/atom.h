@@ -1,0 +1,19 @@
+/* Interned, counted strings: equal text is one pointer. Main thread only. */
+#pragma once
+#include <glib.h>
+
+typedef const char *Atom;
+
+/* The caller owns one reference. All four take NULL, and give NULL for it. */
+Atom atom_new(const char *text);
+Atom atom_ref(Atom atom);
+void atom_unref(Atom atom);
+
+/* Borrowed. NULL if nothing holds that text, in which case no object has it either. */
+Atom atom_find(const char *text);
+
+/* How many are alive, for leak checks. */
+size_t atom_count(void);
+
+/* Set before main() and never freed. */
+extern Atom atom_cpu, atom_memory, atom_pods;

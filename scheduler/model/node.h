@@ -1,0 +1,11 @@
+#pragma once
+#include "scheduler/model/object.h"
+#include "scheduler/model/resources.h"
+#include "scheduler/model/taint.h"
+
+typedef struct {
+    Object meta;
+    Resources allocatable; /* less what the node.koordinator.sh/reservation annotation takes off */
+    Taints taints;
+    bool cordoned;
+} Node;

@@ -1,0 +1,59 @@
+/* A Kubernetes object, parsed once into a compact struct that begins with an Object and owns all it points to.
+ * Text that is absent or empty is NULL, unless a field says otherwise. */
+#pragma once
+#include "common/json.h"
+#include "scheduler/model/selector.h"
+
+#define KOORDINATOR_KEY(name) "scheduling.koordinator.sh/" name
+
+typedef enum __attribute__((packed)) {
+    KIND_NODE,
+    KIND_POD,
+    KIND_RESERVATION,
+    KIND_SERVICE,
+    KIND_NAMESPACE, /* a bare Object */
+    KIND_PRIORITY_CLASS,
+    KIND_BUDGET,
+    KIND_VOLUME_CLAIM,
+    KIND_VOLUME,
+    KIND_CSI_NODE,
+    KIND_VOLUME_ATTACHMENT,
+    KIND_COUNT,
+} Kind;
+
+typedef struct {
+    const char *name;        /* "Pod" */
+    const char *api_version; /* "v1", "policy/v1" */
+    const char *plural;      /* "pods" */
+    bool namespaced;
+} KindInfo;
+
+const KindInfo *kind_info(Kind kind);
+
+typedef struct Storage Storage;
+
+typedef struct {
+    Kind kind;
+    bool deleting;
+    guint32 listed_in; /* for whoever stores it: the last list that had it */
+    Atom namespace, name, uid;
+    Atom version;      /* resourceVersion, which is only ever compared for equality */
+    gint64 created_us; /* since 1970, like every time in the model; 0 if unknown */
+    Labels labels;
+    /* The first field that could not be read: "spec.containers[0].ports[0].hostPort: 70000 is not ...". The rest of
+     * the object is read as far as it goes, so that it still weighs on its node. */
+    const char *problem;
+    Storage *storage;
+} Object;
+
+/* Fails only when @json has no name or UID. Applies the API server's defaults, for objects that never passed it. */
+Object *object_parse(Kind kind, const cJSON *json, GError **error);
+void object_free(Object *object);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Object, object_free)
+
+/* RFC 3339, in UTC and whole seconds. */
+typedef struct {
+    char text[32];
+} TimeText;
+
+TimeText time_text(gint64 time_us);

@@ -1,0 +1,102 @@
+/* A pod, or the placeholder that a reservation's template stands for. */
+#pragma once
+#include "common/port.h"
+#include "scheduler/model/object.h"
+#include "scheduler/model/resources.h"
+#include "scheduler/model/taint.h"
+
+#define ANNOTATION_ALLOCATED KOORDINATOR_KEY("reservation-allocated")
+#define ANNOTATION_DRAWN_FROM "berth/drawn-from"
+
+typedef struct {
+    Atom api_version, kind, name, uid;
+    enum {
+        CONTROLLER_UNSAID,
+        CONTROLLER_FALSE,
+        CONTROLLER_TRUE
+    } controller;
+} OwnerReference;
+
+typedef struct {
+    const Selector *selector; /* NULL matches no pod; matchLabelKeys and mismatchLabelKeys are merged in */
+    Atoms namespaces;         /* the pod's own, when the term has neither a list nor a selector */
+    const Selector *namespace_selector;
+    Atom topology_key;
+    gint32 weight; /* of a preferred term */
+} PodTerm;
+
+typedef LIST_OF(PodTerm) PodTerms;
+
+typedef struct {
+    const Selector *selector; /* NULL matches no pod; matchLabelKeys are merged in */
+    Atom topology_key;
+    gint32 max_skew;
+    gint32 min_domains; /* 1 when unset */
+    bool required;      /* DoNotSchedule */
+    bool honours_affinity, honours_taints;
+} Spread;
+
+typedef struct {
+    Atom name;
+    bool ephemeral; /* a generic ephemeral volume's claim, which the pod must own */
+} ClaimUse;
+
+/* K/reservation-affinity */
+typedef struct {
+    Atom name;
+    Selector selector;
+    const NodeTerms *terms;
+    Tolerations tolerations;
+} ReservationAffinity;
+
+/* What few pods have. The others share one empty instance. */
+typedef struct {
+    Selector node_selector;
+    const NodeTerms *required_nodes;
+    NodeTerms preferred_nodes;
+    PodTerms required_affinity, required_anti_affinity, preferred_affinity, preferred_anti_affinity;
+    LIST_OF(Spread) spreads;
+    LIST_OF(ClaimUse) volume_claims;
+    Atom inline_disk; /* the first volume of an attachable in-tree kind (iscsi, rbd, gcePersistentDisk...), by name */
+    Atoms resource_claims;
+    Atoms gates;
+    const ReservationAffinity *reservation_affinity;
+    Atoms exact_match; /* K/exact-match-reservation */
+} Constraints;
+
+/* One reservation's share of a pod. */
+typedef struct {
+    Atom name, uid;
+    Resources part; /* set only when the pod draws on several; otherwise the share is its whole request */
+} Draw;
+
+/* From ANNOTATION_ALLOCATED, {"name","uid"}, and ANNOTATION_DRAWN_FROM, [{"name","uid","resources":{...}},...], which
+ * is read only if it has several parts and begins with the same reservation. Unreadable annotations give none. */
+typedef LIST_OF(Draw) Draws;
+
+typedef struct {
+    Object meta;
+    Atom node_name;
+    Atom scheduler_name; /* "default-scheduler" when unset */
+    Atom nominated_node;
+    Atom mirror_hash; /* kubernetes.io/config.mirror */
+    Atom priority_class;
+    Resources requests; /* as kube-scheduler counts them: init containers, sidecars, overhead, pod level, resizes */
+    Ports ports;        /* host ports of containers and sidecars */
+    Tolerations tolerations;
+    LIST_OF(OwnerReference) owner_references;
+    const Constraints *constraints;
+    Draws draws;
+    const char *waiting_message; /* of a PodScheduled condition that is False */
+    gint64 scheduled_us;         /* when PodScheduled last changed, else creation */
+    gint32 priority;
+    bool has_priority : 1;
+    bool finished : 1; /* Succeeded or Failed */
+    bool host_network : 1;
+    bool never_preempts : 1;
+    bool has_allocation_annotations : 1; /* either one, readable or not */
+    bool ignores_reservations : 1;       /* K/reservation-ignored */
+    bool spared_by_reservations : 1;     /* K/disable-preemptible */
+    bool acts_as_reservation : 1;        /* K/operating-mode: Reservation */
+    bool is_agent : 1; /* labelled app.kubernetes.io/name=berth-agent, or owned by a DaemonSet of that name */
+} Pod;

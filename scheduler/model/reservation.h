@@ -1,0 +1,84 @@
+/* A Koordinator Reservation. */
+#pragma once
+#include "scheduler/model/pod.h"
+
+/* Its message lists the ports booked at placement, as port_text() writes them, joined by ", ". A condition carries
+ * them because Koordinator's CRD prunes any other addition to the status. */
+#define CONDITION_PORTS_HELD "PortsHeld"
+
+typedef enum {
+    PHASE_PENDING, /* also Waiting, and no status */
+    PHASE_AVAILABLE,
+    PHASE_SUCCEEDED,
+    PHASE_FAILED,
+} Phase;
+
+typedef enum {
+    POLICY_DEFAULT,
+    POLICY_ALIGNED,
+    POLICY_RESTRICTED,
+} Policy;
+
+/* One entry of spec.owners. A NULL field is a wildcard. */
+typedef struct {
+    struct {
+        Atom uid, name, namespace, api_version;
+    } object;
+    const OwnerReference *controller;
+    Atom controller_namespace;
+    const Selector *selector; /* NULL when the entry has none */
+} Owner;
+
+typedef struct {
+    Atom type, reason;
+    bool holds; /* status is "True" */
+    const char *message;
+    gint64 probed_us, changed_us;
+} Condition;
+
+typedef struct {
+    Atom namespace, name, uid;
+} PodReference;
+
+typedef struct {
+    Phase phase;
+    Atom node_name;
+    Resources allocatable, allocated;
+    LIST_OF(PodReference) owners;
+    LIST_OF(Condition) conditions;
+} ReservationStatus;
+
+/* meta.problem is about the template or the lifetime, and keeps it from being placed. */
+typedef struct {
+    Object meta;
+    /* Never NULL. It has the reservation's name, UID and creation time, the template's namespace, the template's labels
+     * under the reservation's, and node_name only if the template pins one. Its priority falls back to the
+     * koordinator.sh/priority label and then, if no class is named, to 2147483647. Its requests are the template's
+     * under K/reservation-resize-allocatable and its ports the template's, until the status has a node: from then on
+     * they are status.allocatable and, if the condition is there, CONDITION_PORTS_HELD. */
+    const Pod *placeholder;
+    bool ports_edited; /* the template no longer has the ports that are held */
+    LIST_OF(Owner) owners;
+    guint64 owners_digest;      /* equal for equal spec.owners */
+    const char *owners_problem; /* an unreadable selector or restricted-options; @owners is then empty */
+    gint64 expires_us;          /* 0 for never. A ttl of 24h, the default, gives way to spec.expires. */
+    Policy policy;
+    bool once, unschedulable;
+    Taints taints;
+    gint64 order;           /* K/reservation-order; 0 for none */
+    Atoms restricted_names; /* K/reservation-restricted-options, only those held; empty means all */
+    Resources hidden;       /* node.koordinator.sh/reservation: booked, but not offered to owners */
+    struct {
+        bool wanted, multiple, required, cluster_mode;
+    } pre_allocation;
+    ReservationStatus status;
+} Reservation;
+
+const char *phase_name(Phase phase);
+const char *policy_name(Policy policy);
+
+bool owner_matches(const Owner *owner, const Pod *pod);
+bool reservation_admits(const Reservation *reservation, const Pod *pod); /* any one entry matches */
+
+/* NULL if there is none of that type. */
+const Condition *reservation_condition(const Reservation *reservation, const char *type);

@@ -1,0 +1,9 @@
+#pragma once
+#include "common/port.h"
+#include "scheduler/model/object.h"
+
+typedef struct {
+    Object meta;
+    Ports node_ports;          /* on every address; healthCheckNodePort included */
+    guint16 health_check_port; /* kube-proxy really listens on this one; 0 for none */
+} Service;

@@ -1,0 +1,35 @@
+/* Taints of nodes and reservations, and their tolerations. */
+#pragma once
+#include <stdbool.h>
+
+#include "common/each.h"
+#include "scheduler/model/atom.h"
+
+typedef enum {
+    EFFECT_ANY, /* only in a toleration */
+    EFFECT_NO_SCHEDULE,
+    EFFECT_PREFER_NO_SCHEDULE,
+    EFFECT_NO_EXECUTE,
+} Effect;
+
+typedef struct {
+    Atom key, value; /* an empty value is NULL */
+    Effect effect;
+} Taint;
+
+typedef struct {
+    Atom key, value; /* empty ones are NULL */
+    Effect effect;
+    bool any_value; /* operator: Exists */
+} Toleration;
+
+typedef LIST_OF(Taint) Taints;
+typedef LIST_OF(Toleration) Tolerations;
+
+bool tolerations_cover(Tolerations tolerations, const Taint *taint);
+
+/* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */
+const Taint *taints_find_barrier(Taints taints, Tolerations tolerations);
+
+/* Whether node.kubernetes.io/unschedulable:NoSchedule is tolerated. */
+bool tolerations_cover_cordon(Tolerations tolerations);

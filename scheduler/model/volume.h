@@ -1,0 +1,33 @@
+/* What placing a pod with bound volumes depends on. */
+#pragma once
+#include "scheduler/model/object.h"
+
+typedef struct {
+    Object meta;
+    Atom volume_name;
+    Atom controller_uid;
+    bool bound; /* has a volume and pv.kubernetes.io/bind-completed */
+    bool lost;
+    bool single_pod; /* ReadWriteOncePod */
+} VolumeClaim;
+
+typedef struct {
+    Object meta;
+    const NodeTerms *required_nodes;
+    Atom csi_driver, csi_handle;
+} Volume;
+
+typedef struct {
+    Atom driver;
+    gint32 count;
+} AttachLimit;
+
+typedef struct {
+    Object meta;
+    LIST_OF(AttachLimit) limits; /* only of drivers that state one */
+} CsiNode;
+
+typedef struct {
+    Object meta;
+    Atom node_name, driver, volume_name;
+} VolumeAttachment;
