@@ -1,0 +1,26 @@
+/* What the cluster side tells the HTTP side. main() owns one, the Kubernetes client keeps it current, and anyone may
+ * read it on the main thread. Under --manifests it stays zero. */
+#pragma once
+#include "scheduler/model/object.h"
+
+typedef struct {
+    /* The Lease's holder as last seen, which may be this replica: ask core_is_leading(). Each is NULL when unknown,
+     * as it is without an election. Copy what you keep. */
+    struct {
+        char *identity; /* its pod's name */
+        char *agents;   /* its --advertise */
+        char *extender; /* HOST:PORT of its extender */
+    } leader;
+    guint64 leases_won;
+
+    guint64 replies[6]; /* from the API server, by status / 100; [0] counts requests that got none */
+    guint64 throttled;  /* of those, 429 */
+    struct {
+        guint64 lists, watches; /* begun */
+        guint64 changes;        /* watch events applied */
+        guint64 unreadable;     /* objects skipped */
+    } kinds[KIND_COUNT];
+
+    guint64 events_written, events_merged, events_dropped;
+    guint events_waiting;
+} ClusterStatus;
