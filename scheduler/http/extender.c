@@ -20,16 +20,13 @@ void extender_options_clear(ExtenderOptions *options)
     *options = (ExtenderOptions){ 0 };
 }
 
-Extender *extender_new(G_GNUC_UNUSED Core *core, G_GNUC_UNUSED const ExtenderOptions *options, GError **error)
+Extender *extender_new(G_GNUC_UNUSED Core *core, G_GNUC_UNUSED const ExtenderOptions *options,
+                       G_GNUC_UNUSED const ClusterStatus *status, GError **error)
 {
     error_set(error, BERTH_ERROR_UNSUPPORTED, "--extender: the verbs are not served yet");
     return NULL;
 }
 
 void extender_free(G_GNUC_UNUSED Extender *extender)
-{
-}
-
-void extender_set_leader(G_GNUC_UNUSED Extender *extender, G_GNUC_UNUSED const char *host)
 {
 }

@@ -1,6 +1,7 @@
 /* kube-scheduler's extender verbs, over TLS and only for clients with a certificate. Runs on the default main context.
  */
 #pragma once
+#include "scheduler/cluster/status.h"
 #include "scheduler/core/core.h"
 
 typedef struct Extender Extender;
@@ -26,12 +27,8 @@ typedef struct {
 bool extender_options_check(const ExtenderOptions *options, GError **error);
 void extender_options_clear(ExtenderOptions *options);
 
-/* Call only when @options->address is set, and with Config.extender set for @core. It needs no call after core_run().
- */
-Extender *extender_new(Core *core, const ExtenderOptions *options, GError **error);
+/* Call only when @options->address is set, and with Config.extender set for @core. While another replica leads,
+ * requests go to the address in @status, which is borrowed. */
+Extender *extender_new(Core *core, const ExtenderOptions *options, const ClusterStatus *status, GError **error);
 void extender_free(Extender *extender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Extender, extender_free)
-
-/* Where a standby passes requests: the leader's IP address, with no port, or NULL while no other replica leads.
- * The leader is taken to listen on the same port as this replica. Does nothing if @extender is NULL. */
-void extender_set_leader(Extender *extender, const char *host);
