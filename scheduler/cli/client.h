@@ -1,0 +1,23 @@
+/* Reads the scheduler's HTTP API: at a given URL, or on the leader through a tunnel that opens at first use. */
+#pragma once
+#include "common/json.h"
+#include "scheduler/cli/kubectl.h"
+
+typedef struct Client Client;
+
+/* With @server NULL it uses @kubectl, whose timeout applies either way. Both are borrowed. */
+Client *client_new(const char *server, const Kubectl *kubectl);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* The local port of the tunnels to come; any free one by default. */
+void client_set_local_port(Client *client, guint16 port);
+
+/* Where the scheduler can be reached now, with no slash at the end. Borrowed until the next call. */
+const char *client_connect(Client *client, GError **error);
+
+/* @path is already escaped. After a failure, the next call looks for the leader again. */
+cJSON *client_get(Client *client, const char *path, GError **error);
+
+/* Sleeps, keeping the tunnel alive. If that ends it returns false at once. */
+bool client_wait(Client *client, gint64 wait_us);

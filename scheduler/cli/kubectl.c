@@ -1,0 +1,212 @@
+#include "scheduler/cli/kubectl.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/duration.h"
+
+#define LEASE "berth-scheduler"
+#define FORWARDING "^Forwarding from 127\\.0\\.0\\.1:([0-9]{1,5}) "
+
+enum {
+    HTTP_PORT = 7421,
+    MAX_OUTPUT_BYTES = 64 * 1024,
+};
+
+typedef struct {
+    GPid pid;
+    int output;
+} Child;
+
+struct Tunnel {
+    Child child;
+    guint16 port;
+};
+
+typedef enum {
+    READ_SOME,
+    READ_END,
+    READ_TIMED_OUT,
+} Reading;
+
+static void end_with_parent(gpointer parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != GPOINTER_TO_INT(parent))
+        _exit(EXIT_FAILURE);
+}
+
+/* A value is joined to its flag, so that none can pass for a flag of its own. */
+static void add_flag(GPtrArray *argv, const char *flag, const char *value)
+{
+    if (value)
+        g_ptr_array_add(argv, g_strconcat(flag, "=", value, NULL));
+}
+
+static bool child_start(Child *child, const Kubectl *kubectl, const char *const *words, GError **error)
+{
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(argv, g_strdup("kubectl"));
+    for (; *words; words++)
+        g_ptr_array_add(argv, g_strdup(*words));
+    add_flag(argv, "--kubeconfig", kubectl->kubeconfig);
+    add_flag(argv, "--context", kubectl->context);
+    add_flag(argv, "--namespace", kubectl->namespace);
+    g_ptr_array_add(argv, NULL);
+
+    /* A credential plugin may need the terminal. */
+    const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN;
+    if (g_spawn_async_with_pipes(NULL, (char **)argv->pdata, NULL, flags, end_with_parent, GINT_TO_POINTER(getpid()),
+                                 &child->pid, NULL, &child->output, NULL, error))
+        return true;
+    g_prefix_error(error, "install kubectl, or give --server: ");
+    return false;
+}
+
+/* Whether it had succeeded. */
+static bool child_finish(Child *child, bool by_force)
+{
+    int status = -1;
+
+    if (by_force)
+        kill(child->pid, SIGKILL);
+    waitpid(child->pid, &status, 0);
+    close(child->output);
+    return status == 0;
+}
+
+/* Appends to @text, unless that is NULL or full. */
+static Reading child_read(const Child *child, GString *text, gint64 deadline_us)
+{
+    const gint64 left_ms = (deadline_us - g_get_monotonic_time()) / 1000;
+    struct pollfd readable = { .fd = child->output, .events = POLLIN };
+    char buffer[4096];
+
+    if (poll(&readable, 1, CLAMP(left_ms, 0, G_MAXINT)) <= 0)
+        return READ_TIMED_OUT;
+    const ssize_t size = read(child->output, buffer, sizeof buffer);
+    if (size <= 0)
+        return READ_END;
+    if (text && text->len < MAX_OUTPUT_BYTES)
+        g_string_append_len(text, buffer, size);
+    return READ_SOME;
+}
+
+static void set_failure(GError **error, const Kubectl *kubectl, const char *verb, Reading reading)
+{
+    if (reading == READ_TIMED_OUT)
+        error_set(error, BERTH_ERROR_SYSTEM, "kubectl %s gave no answer in %s (--request-timeout)", verb,
+                  duration_text(kubectl->timeout_us).text);
+    else
+        error_set(error, BERTH_ERROR_SYSTEM, "kubectl %s failed", verb);
+}
+
+static char *output_of(const Kubectl *kubectl, const char *const *words, GError **error)
+{
+    const gint64 deadline_us = g_get_monotonic_time() + kubectl->timeout_us;
+    Child child;
+
+    if (!child_start(&child, kubectl, words, error))
+        return NULL;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    Reading reading = READ_SOME;
+    while (reading == READ_SOME)
+        reading = child_read(&child, text, deadline_us);
+    if (!child_finish(&child, reading == READ_TIMED_OUT)) {
+        set_failure(error, kubectl, words[0], reading);
+        return NULL;
+    }
+    return g_strdup(text->str);
+}
+
+char *kubectl_leader(const Kubectl *kubectl, GError **error)
+{
+    const char *const words[] = { "get", "leases.coordination.k8s.io", LEASE,
+                                  "--output=jsonpath={.spec.holderIdentity}", NULL };
+    g_autofree char *holder = output_of(kubectl, words, error);
+
+    if (!holder) {
+        g_prefix_error(error, "cannot read the Lease " LEASE " in namespace %s; is berth installed there? ",
+                       kubectl->namespace);
+        return NULL;
+    }
+    if (!*holder) {
+        error_set(error, BERTH_ERROR_SYSTEM, "no scheduler holds the Lease; see: kubectl -n %s get pods",
+                  kubectl->namespace);
+        return NULL;
+    }
+    return g_steal_pointer(&holder);
+}
+
+char *kubectl_default_namespace(const Kubectl *kubectl, GError **error)
+{
+    const char *const words[] = { "config", "view", "--minify", "--output=jsonpath={..namespace}", NULL };
+    Kubectl unset = *kubectl;
+
+    unset.namespace = NULL;
+    g_autofree char *namespace = output_of(&unset, words, error);
+    return namespace ? g_strdup(*namespace ? namespace : "default") : NULL;
+}
+
+/* 0 until @text announces one. */
+static guint16 announced_port(const char *text)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(FORWARDING, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(pattern, text, 0, &match))
+        return 0;
+    g_autofree char *digits = g_match_info_fetch(match, 1);
+    return g_ascii_strtoull(digits, NULL, 10);
+}
+
+Tunnel *tunnel_open(const Kubectl *kubectl, const char *pod, guint16 local_port, GError **error)
+{
+    const gint64 deadline_us = g_get_monotonic_time() + kubectl->timeout_us;
+    g_autofree char *target = g_strconcat("pod/", pod, NULL);
+    g_autofree char *ports = g_strdup_printf("%u:%d", local_port, HTTP_PORT);
+    const char *const words[] = { "port-forward", target, ports, "--address=127.0.0.1", NULL };
+    Tunnel tunnel = { 0 };
+
+    if (!child_start(&tunnel.child, kubectl, words, error))
+        return NULL;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    while (!(tunnel.port = announced_port(text->str))) {
+        const Reading reading = child_read(&tunnel.child, text, deadline_us);
+        if (reading != READ_SOME) {
+            child_finish(&tunnel.child, true);
+            set_failure(error, kubectl, words[0], reading);
+            g_prefix_error(error, "cannot reach the leader, pod %s/%s: ", kubectl->namespace, pod);
+            return NULL;
+        }
+    }
+    return g_memdup2(&tunnel, sizeof tunnel);
+}
+
+void tunnel_close(Tunnel *tunnel)
+{
+    if (tunnel)
+        child_finish(&tunnel->child, true);
+    g_free(tunnel);
+}
+
+guint16 tunnel_port(const Tunnel *tunnel)
+{
+    return tunnel->port;
+}
+
+bool tunnel_drain(Tunnel *tunnel, gint64 wait_us)
+{
+    const gint64 deadline_us = g_get_monotonic_time() + wait_us;
+    Reading reading = READ_SOME;
+
+    while (reading == READ_SOME)
+        reading = child_read(&tunnel->child, NULL, deadline_us);
+    return reading != READ_END;
+}

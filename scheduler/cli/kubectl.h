@@ -1,0 +1,28 @@
+/* The way into a cluster: the operator's own kubectl, run with no shell. It cannot outlive this process, and says for
+ * itself, on standard error, what went wrong. */
+#pragma once
+#include "common/error.h"
+
+typedef struct {
+    const char *kubeconfig, *context; /* NULL leaves them to kubectl */
+    const char *namespace;            /* where berth runs */
+    gint64 timeout_us;
+} Kubectl;
+
+/* The name of the pod that holds the scheduler's Lease. */
+char *kubectl_leader(const Kubectl *kubectl, GError **error);
+
+/* The context's namespace, or "default". */
+char *kubectl_default_namespace(const Kubectl *kubectl, GError **error);
+
+/* A running `kubectl port-forward`. */
+typedef struct Tunnel Tunnel;
+
+/* From @local_port on 127.0.0.1, or from any free one if that is 0, to the HTTP port of @pod. */
+Tunnel *tunnel_open(const Kubectl *kubectl, const char *pod, guint16 local_port, GError **error);
+void tunnel_close(Tunnel *tunnel);
+guint16 tunnel_port(const Tunnel *tunnel);
+
+/* kubectl prints a line for each connection, and would stop once its pipe was full. Reads for up to @wait_us, and
+ * returns false if kubectl has ended. */
+bool tunnel_drain(Tunnel *tunnel, gint64 wait_us);
