@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: reservations.scheduling.koordinator.sh
+  labels: {app.kubernetes.io/part-of: berth}
 spec:
   group: scheduling.koordinator.sh
   scope: Cluster

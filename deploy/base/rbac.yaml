@@ -1,0 +1,53 @@
+# Only the scheduler talks to the API server. It can read no Secret, and create no pod.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: berth-scheduler, namespace: berth-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: berth-scheduler}
+rules:
+  # What placement reads.
+  - {apiGroups: [""], resources: [nodes, namespaces, services, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [csinodes, volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  # delete is preemption.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete]}
+  - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  # patch fences an old leader; delete clears away reservations that ended long ago.
+  - {apiGroups: [scheduling.koordinator.sh], resources: [reservations], verbs: [list, watch, patch, delete]}
+  - {apiGroups: [scheduling.koordinator.sh], resources: [reservations/status], verbs: [update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: berth-scheduler}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-scheduler}
+subjects: [{kind: ServiceAccount, name: berth-scheduler, namespace: berth-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: berth-scheduler, namespace: berth-system}
+rules:
+  # RBAC cannot narrow create to one name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [berth-scheduler], verbs: [get, update]}
+  # To tell the agents where every replica is.
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: berth-scheduler, namespace: berth-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: berth-scheduler}
+subjects: [{kind: ServiceAccount, name: berth-scheduler, namespace: berth-system}]
+---
+# For people: what berthctl needs. It is bound to nobody, as it shows every tenant's ports and processes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: berth-viewer, namespace: berth-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [berth-scheduler], verbs: [get]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list]}
+  - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}

@@ -1,0 +1,47 @@
+# Getting berth to where it runs: this machine, a tarball, an image, a cluster.
+PREFIX ?= /usr/local
+IMAGE ?= localhost/berth:dev
+BIN := $(DESTDIR)$(PREFIX)/bin
+SHARE := $(DESTDIR)$(PREFIX)/share
+COMPLETION := scheduler/cli/completion
+
+.PHONY: demo install uninstall dist image deploy undeploy need-kubectl
+demo: $(PROGRAMS) need-demo ## Show a reserved port being taken and given back, on this machine
+	@$(AS_ROOT) $(PYTHON) examples/demo/run --bin $(BUILD)/bin
+
+install: $(PROGRAMS) ## Install the programs, manual and examples under PREFIX (/usr/local), or DESTDIR
+	install -D -t '$(BIN)' $(PROGRAMS)
+	ln -sf berthctl '$(BIN)/kubectl-berth'
+	install -Dm644 -t '$(SHARE)/man/man1' docs/berthctl.1
+	install -Dm644 $(COMPLETION)/berthctl.bash '$(SHARE)/bash-completion/completions/berthctl'
+	install -Dm644 -t '$(SHARE)/zsh/site-functions' $(COMPLETION)/_berthctl
+	install -t '$(BIN)' $(COMPLETION)/kubectl_complete-berth
+	install -Dm644 -t '$(SHARE)/doc/berth' LICENSE README.md
+	install -d '$(SHARE)/berth'
+	cp -R docs '$(SHARE)/doc/berth'
+	cp -R examples deploy '$(SHARE)/berth'
+	chmod -R a+rX '$(SHARE)/berth' '$(SHARE)/doc/berth'
+
+uninstall: ## Remove what make install put there
+	rm -f $(foreach name,$(notdir $(PROGRAMS)) kubectl-berth kubectl_complete-berth,'$(BIN)/$(name)')
+	rm -f $(foreach name,man/man1/berthctl.1 bash-completion/completions/berthctl zsh/site-functions/_berthctl,'$(SHARE)/$(name)')
+	rm -rf '$(SHARE)/berth' '$(SHARE)/doc/berth'
+
+dist: need-dist ## Pack the last commit as build/berth-VERSION.tar.gz
+	@mkdir -p build
+	git archive --prefix=berth-$(VERSION)/ -o build/berth-$(VERSION).tar.gz HEAD
+
+build/image-root: $(PROGRAMS) scripts/image-root need-image
+	$(Q)scripts/image-root $@ $(PROGRAMS)
+
+image: build/image-root ## Build the OCI image as build/berth.tar, named IMAGE (localhost/berth:dev)
+	$(Q)scripts/image-archive $< '$(IMAGE)' build/berth.tar
+
+need-kubectl:
+	@scripts/setup-kubernetes kubectl
+
+deploy: need-deploy need-kubectl ## Deploy IMAGE to kubectl's current context; WITH="enforce extender" adds overlays
+	@IMAGE='$(IMAGE)' WITH='$(WITH)' scripts/deploy up
+
+undeploy: need-kubectl ## Remove berth from the current context, keeping the CRD and the Reservations
+	@scripts/deploy down
