@@ -18,3 +18,17 @@ test-sanitized: ## Run the unit tests under ASan and UBSan
 
 test-acceptance: $(PROGRAMS) need-kubernetes ## Run the scenarios on a real API server; T=word selects by name
 	@$(AS_ROOT) $(PYTHON) tests/acceptance/run --bin $(BUILD)/bin $(if $(T),'$(T)')
+
+TEST_SUITES += demo
+LONG_SUITES += test-cluster
+
+.PHONY: test-cluster test-kubelets test-install
+test-cluster: all ## Run the image and manifests on real kubelets, then try make install and make dist
+	@MAKE='$(MAKE)' scripts/run-suites test-kubelets test-install
+
+test-kubelets: image need-kubernetes need-cluster need-deploy
+	@scripts/setup-kubernetes kube-controller-manager kube-proxy kubelet
+	@$(AS_ROOT) $(PYTHON) tests/cluster/run --bin $(BUILD)/bin --image '$(IMAGE)' $(if $(T),'$(T)')
+
+test-install: need-test need-dist
+	@$(PYTHON) tests/install/run $(if $(T),'$(T)')

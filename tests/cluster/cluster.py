@@ -1,0 +1,187 @@
+"""The cluster that the lab script makes, and the ways in which the cases work on it."""
+
+import contextlib
+import ctypes
+import http.client
+import json
+import os
+import re
+import ssl
+import subprocess
+import sys
+from pathlib import Path
+
+import objects
+from harness import ROOT, eventually, expect, expect_equal
+from kube import ControlPlane
+
+LAB = Path(__file__).with_name("lab")
+NODES = {"node1": "10.200.0.11", "node2": "10.200.0.12"}
+SYSTEM = "berth-system"
+PATIENCE = 120
+CLONE_NEWNET = 0x40000000
+
+# Holds a port until its standard input ends. A signal would reach only the nsenter in front of it.
+DAEMON = """
+import pathlib, socket, sys
+pathlib.Path("/proc/self/comm").write_text("host-daemon")
+held = socket.create_server(("", int(sys.argv[1])))
+print("ok", flush=True)
+sys.stdin.read()
+"""
+
+
+def run(*command, stdin=None, statuses=(0,)):
+    done = subprocess.run([str(word) for word in command], input=stdin, capture_output=True, text=True)
+    expect(done.returncode in statuses,
+           f"{' '.join(map(str, command))[:200]} exited with {done.returncode}: {done.stdout[-1000:]}{done.stderr}")
+    return done.stdout
+
+
+def soon(check):
+    return eventually(check, PATIENCE, pause=0.2)
+
+
+def kubectl(*words, stdin=None):
+    return run("kubectl", "-n", SYSTEM, *words, stdin=stdin)
+
+
+def on_node(node, *command):
+    return run(LAB, "node", node, *command)
+
+
+@contextlib.contextmanager
+def host_daemon(node, port):
+    with subprocess.Popen([LAB, "node", node, sys.executable, "-c", DAEMON, str(port)],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as daemon:
+        expect_equal(daemon.stdout.readline(), "ok\n", "the daemon's answer")
+        yield
+
+
+def server(name, port, *, node=None, script=None, labels=None, **spec):
+    """A host-network pod for berth to place, which serves HTTP on the port."""
+    return objects.merged({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": labels or {}},
+        "spec": {
+            "schedulerName": "berth", "hostNetwork": True, "restartPolicy": "Never", "terminationGracePeriodSeconds": 1,
+            "automountServiceAccountToken": False, "nodeSelector": {"kubernetes.io/hostname": node} if node else {},
+            "containers": [{"name": "main", "image": "localhost/busybox:lab",
+                            "command": ["sh", "-c", script or f"exec httpd -f -p {port} -h /bin"],
+                            "ports": [{"containerPort": port, "hostPort": port}] if port else []}]},
+    }, {"spec": spec})
+
+
+class Cluster(ControlPlane):
+    """Entering it moves this process onto the lab's control network, from which nothing else can be reached."""
+
+    def __init__(self, folder, image):
+        super().__init__(folder)
+        self.image, self.pki = image, self.folder / "run" / "pki"
+        self.borrowed = self.pki.exists()
+
+    def start(self):
+        os.environ.update(LAB=str(self.folder), KUBECONFIG=str(self.pki / "admin.conf"),
+                          KUBECACHEDIR=str(self.folder / "run" / "cache"), no_proxy="*", NO_PROXY="*")
+        if not self.borrowed:
+            run(LAB, "up")
+        control = (self.folder / "run" / "control" / "pid").read_text().split()[0]
+        with open(f"/proc/{control}/ns/net") as network:
+            expect(ctypes.CDLL(None).setns(network.fileno(), CLONE_NEWNET) == 0, "cannot join the control network")
+        run(LAB, "load", ROOT / "build" / "berth.tar")
+
+    def __exit__(self, *_):
+        if not self.borrowed:
+            run(LAB, "down")
+
+    def connect(self):
+        context = ssl.create_default_context(cafile=self.pki / "ca.crt")
+        context.load_cert_chain(self.pki / "admin.crt", self.pki / "admin.key")
+        return http.client.HTTPSConnection("10.200.0.1", 6443, context=context)
+
+    def make(self, *words):
+        return run("make", "-C", ROOT, f"IMAGE={self.image}", *words)
+
+    def deploy(self, *overlays):
+        self.make("deploy", f"WITH={' '.join(overlays)}")
+        self.settle()
+
+    def restart(self, workload):
+        kubectl("rollout", "restart", workload)
+        kubectl("rollout", "status", workload, f"--timeout={PATIENCE}s")
+
+    def settle(self):
+        """Wait for two replicas that both hear every agent, and for a leader among them."""
+        def settled():
+            replicas = [pod["metadata"]["name"] for pod in self.own_pods("berth-scheduler")]
+            expect_equal(len(replicas), 2, "the number of replicas")
+            expect(self.leader() in replicas, "the Lease is held by no replica")
+            for replica in replicas:
+                expect_equal(self.observations(replica), dict.fromkeys(NODES, "fresh"), f"{replica}'s view")
+        soon(settled)
+
+    def own_pods(self, name):
+        path = f"/api/v1/namespaces/{SYSTEM}/pods?labelSelector=app.kubernetes.io/name={name}"
+        return self.call("GET", path)["items"]
+
+    def leader(self):
+        lease = self.call("GET", f"/apis/coordination.k8s.io/v1/namespaces/{SYSTEM}/leases/berth-scheduler")
+        return lease["spec"].get("holderIdentity")
+
+    def observations(self, replica):
+        text = kubectl("exec", replica, "--", "berthctl", "nodes", "--server=http://127.0.0.1:7421", "-o", "json")
+        return {node["name"]: node["observation"] for node in json.loads(text)["items"]}
+
+    def main_pid(self, pod):
+        """The pid, on its node, of the first process of the pod's container."""
+        container = pod["status"]["containerStatuses"][0]["containerID"].split("//")[1]
+        tasks = on_node(pod["spec"]["nodeName"], "ctr", "-n", "k8s.io", "tasks", "list")
+        return re.search(rf"{container}\s+(\d+)", tasks)[1]
+
+    def berthctl(self, *words):
+        """As an operator runs it: through kubectl port-forward to the leader."""
+        return json.loads(run("berthctl", *words, "-o", "json", statuses=(0, 3)))["items"]
+
+    def await_item(self, listing, **fields):
+        def find():
+            items = self.berthctl(listing)
+            found = [item for item in items if fields.items() <= item.items()]
+            expect(found, f"no {fields} among the {listing}: {items}")
+            return found[0]
+        return soon(find)
+
+    def create(self, pod):
+        self.call("POST", "/api/v1/namespaces/default/pods", pod)
+
+    def pod(self, name):
+        return self.call("GET", f"/api/v1/namespaces/default/pods/{name}")
+
+    def pods(self):
+        return self.call("GET", "/api/v1/namespaces/default/pods")["items"]
+
+    def delete(self, name, grace=1):
+        self.call("DELETE", f"/api/v1/namespaces/default/pods/{name}?gracePeriodSeconds={grace}")
+
+    def await_pod(self, name, test, what):
+        def check():
+            pod = self.pod(name)
+            expect(test(pod), f"{name} is not {what}: on {pod['spec'].get('nodeName')}, {pod['status']}")
+            return pod
+        return soon(check)
+
+    def await_phase(self, name, phase):
+        return self.await_pod(name, lambda pod: pod["status"]["phase"] == phase, phase)
+
+    def await_waiting(self, name, pattern):
+        def waits(pod):
+            return "nodeName" not in pod["spec"] and re.search(pattern, json.dumps(pod["status"].get("conditions")))
+        self.await_pod(name, waits, f"waiting with the message {pattern}")
+
+    def reserve(self, name, port, **short):
+        """A reusable reservation for the pods labelled app=NAME. Returns its node."""
+        short |= {"reservation": name, "ports": [port], "owners": {"app": name}, "spec": {"allocateOnce": False}}
+        self.call("POST", objects.RESERVATIONS, objects.expand(short))
+        return self.await_item("reservations", name=name, phase="Available")["node"]
+
+    def clear(self):
+        run("kubectl", "delete", "deployments,pods,reservations,events", "--all", "--grace-period=1")
+        run("kubectl", "delete", "services", "-l", "provider!=kubernetes")

@@ -1,0 +1,79 @@
+"""The enforce overlay, with its signed guards."""
+
+import json
+import sys
+from collections import Counter
+
+from cluster import on_node, server, soon
+from harness import eventually, expect, expect_equal
+
+# PORT TRIES [PID]: binds once a millisecond and counts the outcomes, having first killed PID.
+INTRUDER = """
+import collections, errno, json, os, select, signal, socket, sys, time
+for pid in map(int, sys.argv[3:]):
+    ended = os.pidfd_open(pid)
+    os.kill(pid, signal.SIGKILL)
+    select.select([ended], [], [], 30)
+outcomes = collections.Counter()
+for _ in range(int(sys.argv[2])):
+    with socket.socket() as attempt:
+        try:
+            attempt.bind(("", int(sys.argv[1])))
+            outcomes["bound"] += 1
+        except OSError as error:
+            outcomes[errno.errorcode[error.errno]] += 1
+    time.sleep(0.001)
+print(json.dumps(outcomes))
+"""
+
+
+def intrude(node, port, tries, *kill):
+    return json.loads(on_node(node, sys.executable, "-c", INTRUDER, port, tries, *kill))
+
+
+def guarded(cluster, name, port):
+    node = cluster.reserve(name, port)
+    soon(lambda: expect_equal(intrude(node, port, 1), {"EADDRINUSE": 1}, "a stranger's bind"))
+    return node
+
+
+def fifty_owners_bind_at_their_first_try(cluster):
+    guarded(cluster, "turns", 9000)
+    # The reservation lends its port to one at a time. Each binds once and ends, and is not started again.
+    for i in range(50):
+        cluster.create(server(f"owner-{i}", 9000, labels={"app": "turns"}, script="httpd -p 9000"))
+
+    def phases():
+        counts = Counter(pod["status"]["phase"] for pod in cluster.pods())
+        expect(counts["Succeeded"] + counts["Failed"] == 50, f"the owners are {counts}")
+        return counts
+    expect_equal(eventually(phases, 900, pause=2), {"Succeeded": 50}, "the owners' phases")
+
+
+def intruder_never_gets_the_port(cluster):
+    node = guarded(cluster, "idle", 9001)
+    expect_equal(intrude(node, 9001, 10000), {"EADDRINUSE": 10000}, "the intruder's binds")
+    expect_equal(intrude(node, 9002, 10), {"bound": 10}, "binds to the next port")
+    cluster.await_item("conflicts", kind="BindDenied", node=node, port=9001, reservation="idle")
+
+
+def killed_agent_blocks_no_bind(cluster):
+    node = guarded(cluster, "orphan", 9003)
+    (agent,) = [pod for pod in cluster.own_pods("berth-agent") if pod["spec"]["nodeName"] == node]
+    # Few enough to be over before the kubelet has started the next agent.
+    expect_equal(intrude(node, 9003, 50, cluster.main_pid(agent)), {"bound": 50}, "binds after the agent's death")
+    soon(lambda: expect_equal(intrude(node, 9003, 1), {"EADDRINUSE": 1}, "a bind under the next agent"))
+
+
+def ephemeral_port_is_set_aside(cluster):
+    def set_aside():
+        return on_node(node, "cat", "/proc/sys/net/ipv4/ip_local_reserved_ports").strip()
+
+    node = guarded(cluster, "high", 40000)
+    soon(lambda: expect_equal(set_aside(), "40000", "ip_local_reserved_ports"))
+    cluster.clear()
+    soon(lambda: expect_equal(set_aside(), "", "ip_local_reserved_ports"))
+
+
+CASES = [fifty_owners_bind_at_their_first_try, intruder_never_gets_the_port, killed_agent_blocks_no_bind,
+         ephemeral_port_is_set_aside]

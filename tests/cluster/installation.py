@@ -1,0 +1,51 @@
+"""make deploy and make undeploy, and what the pods that they start are allowed."""
+
+import re
+
+from cluster import SYSTEM, kubectl, on_node, run
+from harness import expect, expect_equal
+
+CAP_NET_ADMIN, CAP_PERFMON, CAP_BPF = 12, 38, 39
+
+
+def running_with(cluster, pod):
+    """What the kernel says of the container's process, whatever the manifest asked for."""
+    node, pid = pod["spec"]["nodeName"], cluster.main_pid(pod)
+    status = dict(re.findall(r"^(\w+):\s*(\S+)", on_node(node, "cat", f"/proc/{pid}/status"), re.MULTILINE))
+    mounts = dict(re.findall(r"^\S+ (\S+) \S+ (\w+)", on_node(node, "cat", f"/proc/{pid}/mounts"), re.MULTILINE))
+    return {"root": status["Uid"] == "0", "capabilities": int(status["CapBnd"], 16),
+            "seccomp": status["Seccomp"] == "2", "read-only": mounts["/"] == "ro",
+            "token": any("serviceaccount" in path for path in mounts)}
+
+
+def pods_have_little_privilege(cluster):
+    confined = {"seccomp": True, "read-only": True}
+    agent = {"root": True, "token": False, "capabilities": 1 << CAP_NET_ADMIN | 1 << CAP_PERFMON | 1 << CAP_BPF}
+    scheduler = {"root": False, "token": True, "capabilities": 0}
+    for name, wanted in (("berth-agent", agent), ("berth-scheduler", scheduler)):
+        expect_equal([running_with(cluster, pod) for pod in cluster.own_pods(name)], [confined | wanted] * 2, name)
+    for request in ("get secrets", "create pods", "patch nodes"):
+        answer = run("kubectl", "auth", "can-i", *request.split(), "-n", SYSTEM,
+                     f"--as=system:serviceaccount:{SYSTEM}:berth-scheduler", statuses=(0, 1))
+        expect_equal(answer.strip(), "no", f"whether the scheduler may {request}")
+
+
+def deploying_again_changes_nothing(cluster):
+    def state():
+        return kubectl("get", "secrets,pods", "-o", "jsonpath={range .items[*]}{.metadata.uid} {.data}{end}")
+
+    before = state()
+    cluster.deploy()
+    expect(state() == before, "a pod or the key was replaced")
+
+
+def undeploy_keeps_the_reservations(cluster):
+    cluster.reserve("kept", 8400)
+    for _ in range(2):
+        cluster.make("undeploy")
+    left = run("kubectl", "get", "namespaces,clusterroles,clusterrolebindings,rolebindings", "-A", "-o", "name")
+    expect_equal([name for name in left.split() if "berth" in name], [], "what is left")
+    expect_equal(run("kubectl", "get", "reservation/kept", "-o", "jsonpath={.status.phase}"), "Available", "its phase")
+
+
+CASES = [pods_have_little_privilege, deploying_again_changes_nothing, undeploy_keeps_the_reservations]

@@ -1,0 +1,116 @@
+"""What happens to berth itself in a cluster's life: failover, restarts, a cut link and a new key."""
+
+import base64
+import contextlib
+import itertools
+import json
+import secrets
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from cluster import NODES, host_daemon, kubectl, on_node, server, soon
+from harness import expect, expect_equal
+
+RESUME_SECONDS = 20
+STALE_AFTER_SECONDS, AGENT_GRACE_SECONDS = 15, 5
+
+
+def killed_leader_gives_no_port_twice(cluster):
+    ports = range(8100, 8110)
+    burst = [server(f"burst-{port}-{i}", port) for i in range(3) for port in ports]
+    (leader,) = [pod for pod in cluster.own_pods("berth-scheduler") if pod["metadata"]["name"] == cluster.leader()]
+    pid = cluster.main_pid(leader)
+
+    def placed():
+        return [(pod["spec"]["nodeName"], pod["spec"]["containers"][0]["ports"][0]["hostPort"])
+                for pod in cluster.pods() if "nodeName" in pod["spec"] and pod["metadata"]["name"] != "canary"]
+
+    def create_burst():
+        for pod in burst:
+            cluster.create(pod)
+            time.sleep(0.05)
+
+    with ThreadPoolExecutor() as pool:
+        creating = pool.submit(create_burst)
+        soon(lambda: expect(placed(), "nothing is placed"))
+        on_node(leader["spec"]["nodeName"], "kill", "-KILL", pid)
+        killed = time.monotonic()
+        # Or the kubelet would start it again, and the standby would never have to take over.
+        kubectl("delete", "pod", leader["metadata"]["name"], "--force", "--wait=false")
+        cluster.create(server("canary", 8110))
+        cluster.await_pod("canary", lambda pod: "nodeName" in pod["spec"], "placed")
+        pause = time.monotonic() - killed
+        creating.result()
+
+    every_port_once = Counter(itertools.product(NODES, ports))
+    soon(lambda: expect_equal(Counter(placed()), every_port_once, "what was given out"))
+    soon(lambda: expect_equal(Counter(pod["status"]["phase"] for pod in cluster.pods()),
+                              {"Running": len(every_port_once) + 1, "Pending": len(ports)}, "the pods' phases"))
+    expect_equal(Counter(placed()), every_port_once, "what was given out")
+    expect(cluster.leader() != leader["metadata"]["name"], "the dead replica still holds the Lease")
+    expect(pause <= RESUME_SECONDS, f"scheduling resumed after {pause:.1f} s")
+
+
+@contextlib.contextmanager
+def nothing_is_missed(cluster):
+    """An owner serves and a daemon blocks a pod. Meanwhile no alarm may sound, nor the blocked pod be placed."""
+    cluster.reserve("steady", 8200)
+    cluster.create(server("owner", 8200, labels={"app": "steady"}))
+    cluster.await_item("ports", port=8200, observed=True)
+    with host_daemon("node1", 8201):
+        cluster.await_item("ports", node="node1", port=8201, observed=True)
+        cluster.create(server("blocked", 8201, node="node1"))
+        cluster.await_waiting("blocked", "host-daemon")
+        before = alarms(cluster)
+        yield
+        time.sleep(STALE_AFTER_SECONDS)
+        cluster.settle()
+        expect_equal(alarms(cluster) - before, Counter(), "the new warnings")
+        cluster.await_waiting("blocked", "host-daemon")
+    cluster.await_phase("blocked", "Running")
+
+
+def alarms(cluster):
+    events = cluster.call("GET", "/api/v1/events?fieldSelector=type=Warning")["items"]
+    return Counter(event["message"] for event in events
+                   if "berth" in event.get("reportingComponent", "") and event["reason"] != "FailedScheduling")
+
+
+def restarting_the_agents_raises_no_alarm(cluster):
+    with nothing_is_missed(cluster):
+        cluster.restart("daemonset/berth-agent")
+
+
+def key_rotation_loses_no_report(cluster):
+    """The steps of docs/install.md."""
+    old = base64.b64decode(kubectl("get", "secret/berth-key", "-o", "jsonpath={.data.key}")).decode().split()[0]
+    new = secrets.token_hex(32)
+    with nothing_is_missed(cluster):
+        for lines in ([old, new], [new, old], [new]):
+            kubectl("patch", "secret/berth-key", "-p", json.dumps({"stringData": {"key": "\n".join(lines)}}))
+            for workload in ("deployment/berth-scheduler", "daemonset/berth-agent"):
+                cluster.restart(workload)
+                cluster.settle()
+
+
+def unreported_node_gives_out_no_ports(cluster):
+    cut = ["OUTPUT", "-p", "tcp", "--dport", "7420", "-j", "DROP"]
+    on_node("node2", "iptables", "-I", *cut)
+    try:
+        cluster.restart("deployment/berth-scheduler")  # the new replicas have never heard node2
+        cluster.await_item("nodes", name="node2", observation="none")
+        cluster.create(server("wants-a-port", 8300, node="node2"))
+        cluster.create(server("wants-none", None, node="node2", script="true"))
+        cluster.create(server("elsewhere", 8300, node="node1"))
+        cluster.await_phase("wants-none", "Succeeded")
+        cluster.await_phase("elsewhere", "Running")
+        time.sleep(2 * AGENT_GRACE_SECONDS)
+        cluster.await_waiting("wants-a-port", "report")
+    finally:
+        on_node("node2", "iptables", "-D", *cut)
+    cluster.await_phase("wants-a-port", "Running")
+
+
+CASES = [killed_leader_gives_no_port_twice, restarting_the_agents_raises_no_alarm, key_rotation_loses_no_report,
+         unreported_node_gives_out_no_ports]
