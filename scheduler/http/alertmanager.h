@@ -1,0 +1,17 @@
+/* Pushes the leader's conflicts to Alertmanager's API v2, from the default main context. Nothing waits for it. */
+#pragma once
+#include "scheduler/core/core.h"
+
+typedef struct Alertmanager Alertmanager;
+
+typedef struct {
+    guint64 alerts_sent, failures;
+    guint unreachable; /* how many of the URLs failed their last request */
+} AlertmanagerStats;
+
+/* @urls is NULL-terminated, or NULL for none. A URL that is not http or https is BERTH_ERROR_INVALID. */
+Alertmanager *alertmanager_new(const Core *core, const char *const *urls, GError **error);
+void alertmanager_free(Alertmanager *alertmanager);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Alertmanager, alertmanager_free)
+
+AlertmanagerStats alertmanager_stats(const Alertmanager *alertmanager);

@@ -1,0 +1,303 @@
+#include "scheduler/http/listener.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "common/text.h"
+#include "scheduler/http/page.h"
+
+enum {
+    CONNECTION_BYTES = 32 * 1024, /* holds a request's line and headers, or a piece of a reply */
+    CLOSING_CONNECTIONS = 16,     /* room for those that were pushed out and are not yet gone */
+};
+
+typedef struct {
+    GSource source;
+    struct MHD_Daemon *daemon;
+} DaemonSource;
+
+struct Listener {
+    ListenerOptions options;
+    DaemonSource *source;
+    GQueue peers; /* Peer, the one that last sent a whole request at the tail */
+    bool loopback;
+};
+
+/* A connection, and the request that it is on. */
+typedef struct {
+    Request request; /* first, so that a Request is its Peer */
+    Listener *listener;
+    GList link;
+    bool replied, suspended, evicted;
+} Peer;
+
+static void evict_oldest(Listener *listener)
+{
+    for (GList *link = listener->peers.head; link; link = link->next) {
+        Peer *peer = link->data;
+        if (peer->suspended || peer->evicted)
+            continue;
+        peer->evicted = true;
+        shutdown(MHD_get_connection_info(peer->request.connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                 SHUT_RDWR);
+        return;
+    }
+}
+
+static void on_connection(void *data, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    Listener *listener = data;
+    Peer *peer = *context;
+
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+        g_queue_unlink(&listener->peers, &peer->link);
+        g_free(peer);
+        return;
+    }
+    if (listener->peers.length >= LISTENER_MAX_CONNECTIONS)
+        evict_oldest(listener);
+    *context = peer = g_new(Peer, 1);
+    *peer = (Peer){ .request.connection = connection, .listener = listener, .link.data = peer };
+    g_queue_push_tail_link(&listener->peers, &peer->link);
+}
+
+static void on_completed(G_GNUC_UNUSED void *data, G_GNUC_UNUSED struct MHD_Connection *connection, void **context,
+                         G_GNUC_UNUSED enum MHD_RequestTerminationCode code)
+{
+    Peer *peer = g_steal_pointer(context);
+
+    if (peer)
+        g_string_free(g_steal_pointer(&peer->request.body), TRUE);
+}
+
+static Peer *begin_request(struct MHD_Connection *connection, const char *method, const char *path)
+{
+    Peer *peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    const ListenerOptions *options = &peer->listener->options;
+
+    peer->request = (Request){ .connection = connection, .method = method, .path = path, .body = g_string_new(NULL) };
+    peer->replied = false;
+    if (options->screen)
+        options->screen(&peer->request, options->data);
+
+    const char *length = request_header(&peer->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (!peer->replied && length && g_ascii_strtoull(length, NULL, 10) > options->max_body_bytes)
+        request_reply_error(&peer->request, 413, "a request's body may have at most %zu bytes",
+                            options->max_body_bytes);
+    return peer;
+}
+
+static void handle_request(Peer *peer)
+{
+    Listener *listener = peer->listener;
+
+    g_queue_unlink(&listener->peers, &peer->link);
+    g_queue_push_tail_link(&listener->peers, &peer->link);
+    listener->options.handle(&peer->request, listener->options.data);
+    if (!peer->replied) {
+        peer->suspended = true;
+        MHD_suspend_connection(peer->request.connection);
+    }
+}
+
+/* Called once for the headers, once for each piece of the body, and once at its end. */
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path, const char *method,
+                                  G_GNUC_UNUSED const char *version, const char *piece, size_t *size, void **context)
+{
+    const Listener *listener = data;
+    Peer *peer = *context;
+
+    if (!peer) {
+        *context = begin_request(connection, method, path);
+        return MHD_YES;
+    }
+    if (peer->replied || peer->request.body->len + *size > listener->options.max_body_bytes)
+        return MHD_NO;
+    if (*size)
+        g_string_append_len(peer->request.body, piece, *size);
+    else
+        handle_request(peer);
+    *size = 0;
+    return MHD_YES;
+}
+
+static gboolean run_daemon(GSource *source, G_GNUC_UNUSED GSourceFunc callback, G_GNUC_UNUSED gpointer data)
+{
+    struct MHD_Daemon *daemon = ((DaemonSource *)source)->daemon;
+    MHD_UNSIGNED_LONG_LONG wait_ms = 0;
+
+    MHD_run(daemon);
+    const bool timed = MHD_get_timeout(daemon, &wait_ms) == MHD_YES;
+    g_source_set_ready_time(source, timed ? g_get_monotonic_time() + (gint64)wait_ms * 1000 : -1);
+    return G_SOURCE_CONTINUE;
+}
+
+static GInetSocketAddress *parse_address(const char *text, GError **error)
+{
+    const char *colon = strrchr(text, ':');
+    g_autofree char *written = g_strndup(text, colon ? colon - text : 0);
+    const char *host = g_strstrip(g_strdelimit(written, "[]", ' '));
+    GSocketAddress *address = NULL;
+    guint64 port = 0;
+
+    if (g_str_equal(host, "localhost"))
+        host = "127.0.0.1";
+    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &port, NULL))
+        address = g_inet_socket_address_new_from_string(*host ? host : "::", port);
+    if (!address)
+        error_set(error, BERTH_ERROR_INVALID, "\"%.64s\" is not an address such as 127.0.0.1:7421, [::1]:7421 or :7421",
+                  text);
+    return (GInetSocketAddress *)address;
+}
+
+/* Returns the descriptor, or -1. */
+static int open_socket(Listener *listener, const char *text, GError **error)
+{
+    g_autoptr(GInetSocketAddress) address = parse_address(text, error);
+    if (!address)
+        return -1;
+    listener->loopback = g_inet_address_get_is_loopback(g_inet_socket_address_get_address(address));
+
+    GSocketFamily family = g_socket_address_get_family(G_SOCKET_ADDRESS(address));
+    g_autoptr(GSocket) socket = g_socket_new(family, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, error);
+    if (!socket && *text == ':') { /* a kernel without IPv6 */
+        g_autofree char *every_v4 = g_strconcat("0.0.0.0", text, NULL);
+        g_clear_error(error);
+        return open_socket(listener, every_v4, error);
+    }
+    if (!socket)
+        return -1;
+    g_socket_set_listen_backlog(socket, SOMAXCONN);
+    if (!g_socket_bind(socket, G_SOCKET_ADDRESS(address), TRUE, error) || !g_socket_listen(socket, error))
+        return -1;
+    const int descriptor = fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0)
+        error_set(error, BERTH_ERROR_SYSTEM, "cannot listen on %s: %s", text, g_strerror(errno));
+    return descriptor;
+}
+
+static struct MHD_Daemon *start_daemon(Listener *listener, int descriptor)
+{
+    static const struct MHD_OptionItem no_tls[] = { { MHD_OPTION_END, 0, NULL } };
+    const struct MHD_OptionItem *tls = listener->options.tls;
+    const struct MHD_OptionItem options[] = {
+        { MHD_OPTION_LISTEN_SOCKET, descriptor, NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, LISTENER_MAX_CONNECTIONS + CLOSING_CONNECTIONS, NULL },
+        { MHD_OPTION_CONNECTION_TIMEOUT, LISTENER_IDLE_SECONDS, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL },
+        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, listener },
+        { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL },
+        { MHD_OPTION_END, 0, NULL },
+    };
+
+    return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL,
+                            on_request, listener, MHD_OPTION_ARRAY, options, MHD_OPTION_ARRAY, tls ? tls : no_tls,
+                            MHD_OPTION_END);
+}
+
+Listener *listener_new(const ListenerOptions *options, GError **error)
+{
+    static GSourceFuncs functions = { .dispatch = run_daemon };
+    g_autoptr(Listener) listener = g_new0(Listener, 1);
+
+    listener->options = *options;
+    const int descriptor = open_socket(listener, options->address, error);
+    if (descriptor < 0)
+        return NULL;
+    struct MHD_Daemon *daemon = start_daemon(listener, descriptor);
+    if (!daemon) {
+        error_set(error, BERTH_ERROR_SYSTEM, "cannot serve on %s%s", options->address,
+                  options->tls ? ": check that the certificate, its key and the authority are PEM, and match" : "");
+        return NULL;
+    }
+    GSource *source = g_source_new(&functions, sizeof(DaemonSource));
+    listener->source = (DaemonSource *)source;
+    listener->source->daemon = daemon;
+    g_source_add_unix_fd(source, MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, G_IO_IN);
+    g_source_attach(source, NULL);
+    return g_steal_pointer(&listener);
+}
+
+void listener_free(Listener *listener)
+{
+    if (!listener)
+        return;
+    for (GList *link = listener->peers.head; link; link = link->next) {
+        Peer *peer = link->data;
+        if (peer->suspended)
+            request_reply_error(&peer->request, 503, "berth-scheduler is stopping");
+    }
+    if (listener->source) {
+        g_source_destroy(&listener->source->source);
+        MHD_stop_daemon(listener->source->daemon);
+        g_source_unref(&listener->source->source);
+    }
+    g_free(listener);
+}
+
+bool listener_is_loopback(const Listener *listener)
+{
+    return listener->loopback;
+}
+
+guint listener_connections(const Listener *listener)
+{
+    return listener->peers.length;
+}
+
+const char *request_header(const Request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+const char *request_query(const Request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+void request_reply_with(Request *request, guint status, const char *content_type, struct MHD_Response *response)
+{
+    Peer *peer = (Peer *)request;
+
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, "Content-Security-Policy", PAGE_POLICY);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_queue_response(request->connection, status, response);
+    MHD_destroy_response(response);
+    peer->replied = true;
+    if (peer->suspended) {
+        peer->suspended = false;
+        MHD_resume_connection(request->connection);
+        g_source_set_ready_time(&peer->listener->source->source, 0);
+    }
+}
+
+void request_reply(Request *request, guint status, const char *content_type, const char *body, size_t size)
+{
+    request_reply_with(request, status, content_type,
+                       MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY));
+}
+
+void request_reply_json(Request *request, guint status, const cJSON *body)
+{
+    g_autofree char *text = json_print(body);
+    request_reply(request, status, "application/json", text, strlen(text));
+}
+
+void request_reply_error(Request *request, guint status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *printable = text_printable(message);
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_add_string(body, "error", printable);
+    request_reply_json(request, status, body);
+}

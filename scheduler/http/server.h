@@ -1,0 +1,20 @@
+/* The JSON API, the page, the metrics and the probes, and the log of conflicts. docs/http-api.md has the routes. */
+#pragma once
+#include "scheduler/agents/hub.h"
+#include "scheduler/cluster/status.h"
+#include "scheduler/http/alertmanager.h"
+
+typedef struct Server Server;
+
+/* What is pointed to must outlive the server. */
+typedef struct {
+    const char *address;         /* --http */
+    const char *metrics_address; /* --metrics; NULL for none */
+    const Hub *hub;
+    const ClusterStatus *cluster;
+    const Alertmanager *alertmanager; /* NULL for none */
+} ServerOptions;
+
+Server *server_new(Core *core, const ServerOptions *options, GError **error);
+void server_free(Server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
