@@ -19,10 +19,13 @@ test-sanitized: ## Run the unit tests under ASan and UBSan
 test-acceptance: $(PROGRAMS) need-kubernetes ## Run the scenarios on a real API server; T=word selects by name
 	@$(AS_ROOT) $(PYTHON) tests/acceptance/run --bin $(BUILD)/bin $(if $(T),'$(T)')
 
-TEST_SUITES += demo
+TEST_SUITES += demo test-tooling
 LONG_SUITES += test-cluster
 
-.PHONY: test-cluster test-kubelets test-install
+.PHONY: test-tooling test-cluster test-kubelets test-install
+test-tooling: need-test need-build
+	@$(PYTHON) tests/tooling/run
+
 test-cluster: all ## Run the image and manifests on real kubelets, then try make install and make dist
 	@MAKE='$(MAKE)' scripts/run-suites test-kubelets test-install
 

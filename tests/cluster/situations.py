@@ -86,8 +86,8 @@ def deployment_serves_from_its_reservation(cluster):
 
     def usage_shows():
         (reservation,) = cluster.berthctl("reservations")
-        used = {name: objects.quantity(amount) for name, amount in (reservation.get("used") or {}).items()}
-        expect(40e6 <= used.get("memory", 0) < 64 << 20 and 0.005 < used.get("cpu", 0) < 1, f"it is {reservation}")
+        used = reservation.get("used", {})
+        expect(40e6 <= used.get("memory", 0) < 64 << 20 and 5 < used.get("cpu", 0) < 1000, f"it is {reservation}")
     soon(usage_shows)
     expect("250m" in run("berthctl", "reservations"), "the table lacks what is allocated")
     expect_equal([conflict for conflict in cluster.berthctl("conflicts") if conflict.get("port") == 7777], [], "alerts")
