@@ -1,0 +1,37 @@
+/* A cluster in memory, wired to one core. No files, timers or clock. There is no kubelet: an evicted pod goes at once. */
+#pragma once
+#include "scheduler/core/core.h"
+
+typedef struct MemoryCluster MemoryCluster;
+
+/* Lists every kind to @core, as empty. @core must outlive the result; the caller makes it the leader. */
+MemoryCluster *memory_new(Core *core, Now now);
+void memory_free(MemoryCluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemoryCluster, memory_free)
+
+/* Turns to another core and lists everything to it, as after a restart. */
+void memory_attach(MemoryCluster *cluster, Core *core, Now now);
+
+/* Creates the object that @manifest describes, with a UID, version, namespace and creation time where it has none, or
+ * replaces it. A replacement keeps the UID, and what was decided unless it says otherwise: a pod's node and
+ * allocation, and the status. One that names another UID is a new object. Takes @manifest. */
+bool memory_apply(MemoryCluster *cluster, Kind kind, cJSON *manifest, Now now, GError **error);
+
+/* The same for every object in YAML or JSON @text; apiVersion may be left out. @error is about the first that failed. */
+bool memory_apply_text(MemoryCluster *cluster, const char *text, Now now, GError **error);
+
+/* In these three a NULL @namespace is "default" for a kind that has one. False or NULL if there is no such object. */
+bool memory_patch(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, const cJSON *merge_patch,
+                  Now now);
+bool memory_delete(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, Now now);
+cJSON *memory_get(const MemoryCluster *cluster, Kind kind, const char *namespace, const char *name); /* a copy */
+
+/* Carries out one action as the API server would, preconditions included. The core sees the change, but is not told the
+ * outcome. */
+Outcome memory_perform(MemoryCluster *cluster, const Action *action, Now now);
+
+/* Performs every action that the core has, tells it each outcome, and returns how many there were. */
+guint memory_flush(MemoryCluster *cluster, Now now);
+
+/* Runs and flushes the core until it has nothing more to do at @now. Events are left for the caller to take. */
+void memory_settle(MemoryCluster *cluster, Now now);

@@ -1,0 +1,23 @@
+/* YAML or JSON text as cJSON, with anchors, merge keys and plain scalars resolved as kubectl resolves them. */
+#pragma once
+#include "common/json.h"
+
+#define YAML_MAX_DEPTH 100
+
+/* Aliases may add this many values to a text, plus one for each of its bytes. */
+#define YAML_ALIAS_ALLOWANCE 1000000
+
+/* The first document that is not empty. */
+cJSON *yaml_parse(const char *text, GError **error);
+
+typedef struct {
+    /* Takes @json. @line, from 1, is where it begins, or 0 if that is not known. */
+    void (*found)(cJSON *json, guint line, gpointer data);
+    /* Reading goes on with the next document. */
+    void (*failed)(const GError *error, gpointer data);
+    gpointer data;
+} YamlVisitor;
+
+/* Visits each document that is not empty. One with a top-level "items" is taken apart: each item that names its kind is
+ * visited as soon as it is read, so that a large list is never whole in memory, and then what is left of the list. */
+void yaml_read(const char *text, const YamlVisitor *visitor);
