@@ -1,4 +1,5 @@
 /* A Kubernetes object, parsed once into a compact struct that begins with an Object and owns all it points to.
+ * Equal lists and inner structs are shared between objects, so never write to one, or take its address for its owner's.
  * Text that is absent or empty is NULL, unless a field says otherwise. */
 #pragma once
 #include "common/json.h"
@@ -29,6 +30,9 @@ typedef struct {
 } KindInfo;
 
 const KindInfo *kind_info(Kind kind);
+
+/* False for a kind that berth does not need. Of @api_version, which may be NULL, only the group counts. */
+bool kind_find(const char *name, const char *api_version, Kind *kind);
 
 typedef struct Storage Storage;
 

@@ -6,7 +6,7 @@
 #include "scheduler/model/atom.h"
 
 typedef struct {
-    Atom key, value;
+    Atom key, value; /* an empty value is the atom "", here and in a Requirement */
 } Label;
 
 typedef LIST_OF(Label) Labels; /* sorted by key */
@@ -49,6 +49,9 @@ static inline Atom labels_get(Labels labels, Atom key)
 }
 
 bool labels_equal(Labels a, Labels b);
+
+/* False if @value is NULL or not a 64-bit decimal. */
+bool label_as_integer(const char *value, gint64 *number);
 
 /* @value is NULL for an absent label. */
 bool requirement_holds(const Requirement *requirement, Atom value);

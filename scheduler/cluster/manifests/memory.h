@@ -1,4 +1,5 @@
-/* A cluster in memory, wired to one core. No files, timers or clock. There is no kubelet: an evicted pod goes at once. */
+/* A cluster in memory, wired to one core. No files, timers or clock. There is no kubelet: an evicted pod goes at once.
+ */
 #pragma once
 #include "scheduler/core/core.h"
 
@@ -17,7 +18,8 @@ void memory_attach(MemoryCluster *cluster, Core *core, Now now);
  * allocation, and the status. One that names another UID is a new object. Takes @manifest. */
 bool memory_apply(MemoryCluster *cluster, Kind kind, cJSON *manifest, Now now, GError **error);
 
-/* The same for every object in YAML or JSON @text; apiVersion may be left out. @error is about the first that failed. */
+/* The same for every object in YAML or JSON @text; apiVersion may be left out. @error is about the first that failed.
+ */
 bool memory_apply_text(MemoryCluster *cluster, const char *text, Now now, GError **error);
 
 /* In these three a NULL @namespace is "default" for a kind that has one. False or NULL if there is no such object. */

@@ -1,0 +1,71 @@
+#include "scheduler/model/parse.h"
+
+#define MAX_CPU_NUMBER 8191
+
+static bool parse_cpu(char *text, guint64 *cpu)
+{
+    return g_ascii_string_to_unsigned(g_strstrip(text), 10, 0, MAX_CPU_NUMBER, cpu, NULL);
+}
+
+/* How many CPUs a set such as "0-2,8" has, or -1 if it is not one. */
+static int count_cpus(const char *set)
+{
+    g_auto(GStrv) ranges = g_strsplit(set, ",", -1);
+    bool seen[MAX_CPU_NUMBER + 1] = { false };
+    int count = 0;
+
+    for (char **range = ranges; *range; range++) {
+        char *dash = strchr(*range, '-');
+        guint64 first = 0, last = 0;
+        if (dash)
+            *dash = '\0';
+        if (!parse_cpu(*range, &first) || !parse_cpu(dash ? dash + 1 : *range, &last) || last < first)
+            return -1;
+        memset(seen + first, true, last - first + 1);
+    }
+    for (size_t cpu = 0; cpu < G_N_ELEMENTS(seen); cpu++)
+        count += seen[cpu];
+    return count;
+}
+
+Resources read_set_aside(const cJSON *metadata)
+{
+    g_auto(Annotation) annotation = annotation_open(metadata, "node.koordinator.sh/reservation");
+    Reader *reader = &annotation.reader;
+    const char *policy = read_text(reader, annotation.json, "applyPolicy");
+    const char *cpu_set = read_text(reader, annotation.json, "reservedCPUs");
+    const int cpus = cpu_set ? count_cpus(cpu_set) : 0;
+    g_auto(Tally) aside = { 0 };
+
+    tally_read(reader, &aside, TALLY_REPLACE, annotation.json, "resources");
+    if (cpus > 0)
+        tally_put(reader, &aside, TALLY_REPLACE, (Entry){ "cpu", (Milli)cpus * 1000 });
+    if (reader->problem || cpus < 0 || (policy && strcmp(policy, "Default") != 0))
+        return (Resources){ 0 };
+    return tally_share(aside);
+}
+
+/* Koordinator has taken the annotation off these two already. */
+static bool is_batch(const char *name)
+{
+    return strcmp(name, "kubernetes.io/batch-cpu") == 0 || strcmp(name, "kubernetes.io/batch-memory") == 0;
+}
+
+void read_node(Reader *reader, const cJSON *json, Object *object)
+{
+    const cJSON *spec = read_object(reader, json, "spec"), *status = read_object(reader, json, "status");
+    const Resources aside = read_set_aside(json_get(json, "metadata"));
+    g_auto(Tally) allocatable = { 0 };
+    Node *node = (Node *)object;
+
+    tally_read(reader, &allocatable, TALLY_REPLACE, status,
+               json_get(status, "allocatable") ? "allocatable" : "capacity");
+    FOR_EACH (amount, aside) {
+        const Milli value = (Milli)amount->value * (amount->name == atom_cpu ? 1 : 1000);
+        if (!is_batch(amount->name))
+            tally_put(reader, &allocatable, TALLY_DEDUCT, (Entry){ amount->name, value });
+    }
+    node->allocatable = tally_share(allocatable);
+    node->taints = read_taints(reader, spec);
+    node->cordoned = read_bool(reader, spec, "unschedulable", false);
+}

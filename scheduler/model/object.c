@@ -1,0 +1,117 @@
+#include <time.h>
+
+#include "scheduler/model/parse.h"
+
+static const struct {
+    KindInfo info;
+    size_t size;
+    void (*read)(Reader *reader, const cJSON *json, Object *object);
+} kinds[] = {
+    [KIND_NODE] = { { "Node", "v1", "nodes", false }, sizeof(Node), read_node },
+    [KIND_POD] = { { "Pod", "v1", "pods", true }, sizeof(Pod), read_pod },
+    [KIND_RESERVATION] = { { "Reservation", "scheduling.koordinator.sh/v1alpha1", "reservations", false },
+                           sizeof(ReservationAndPod),
+                           read_reservation },
+    [KIND_SERVICE] = { { "Service", "v1", "services", true }, sizeof(Service), read_service },
+    [KIND_NAMESPACE] = { { "Namespace", "v1", "namespaces", false }, sizeof(Object), NULL },
+    [KIND_PRIORITY_CLASS] = { { "PriorityClass", "scheduling.k8s.io/v1", "priorityclasses", false },
+                              sizeof(PriorityClass),
+                              read_priority_class },
+    [KIND_BUDGET] = { { "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", true },
+                      sizeof(Budget),
+                      read_budget },
+    [KIND_VOLUME_CLAIM] = { { "PersistentVolumeClaim", "v1", "persistentvolumeclaims", true },
+                            sizeof(VolumeClaim),
+                            read_volume_claim },
+    [KIND_VOLUME] = { { "PersistentVolume", "v1", "persistentvolumes", false }, sizeof(Volume), read_volume },
+    [KIND_CSI_NODE] = { { "CSINode", "storage.k8s.io/v1", "csinodes", false }, sizeof(CsiNode), read_csi_node },
+    [KIND_VOLUME_ATTACHMENT] = { { "VolumeAttachment", "storage.k8s.io/v1", "volumeattachments", false },
+                                 sizeof(VolumeAttachment),
+                                 read_volume_attachment },
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == KIND_COUNT);
+
+const KindInfo *kind_info(Kind kind)
+{
+    return &kinds[kind].info;
+}
+
+static size_t group_length(const char *api_version)
+{
+    const char *slash = strchr(api_version, '/');
+    return slash ? (size_t)(slash - api_version) : 0;
+}
+
+static bool same_group(const char *a, const char *b)
+{
+    return group_length(a) == group_length(b) && strncmp(a, b, group_length(a)) == 0;
+}
+
+bool kind_find(const char *name, const char *api_version, Kind *kind)
+{
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        if (strcmp(name, kinds[i].info.name) == 0 &&
+            (!api_version || same_group(api_version, kinds[i].info.api_version))) {
+            *kind = (Kind)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_metadata(Reader *reader, const cJSON *metadata, Object *object)
+{
+    if (kinds[object->kind].info.namespaced) {
+        const char *namespace = read_text(reader, metadata, "namespace");
+        object->namespace = storage_atom(namespace ? namespace : "default");
+    }
+    object->name = read_atom(reader, metadata, "name");
+    object->uid = read_atom(reader, metadata, "uid");
+    object->version = read_atom(reader, metadata, "resourceVersion");
+    object->created_us = read_time(reader, metadata, "creationTimestamp");
+    object->deleting = json_get(metadata, "deletionTimestamp") != NULL;
+    object->labels = read_labels(reader, read_object(reader, metadata, "labels"), NULL);
+    read_object(reader, metadata, "annotations");
+}
+
+static bool has_identity(Reader *reader, const cJSON *metadata, const char *key)
+{
+    return read_required(reader, metadata, key) && read_text(reader, metadata, key);
+}
+
+Object *object_parse(Kind kind, const cJSON *json, GError **error)
+{
+    g_auto(Reader) reader = { .root = json };
+    const cJSON *metadata = read_required(&reader, json, "metadata") ? read_object(&reader, json, "metadata") : NULL;
+
+    if (!has_identity(&reader, metadata, "name") || !has_identity(&reader, metadata, "uid")) {
+        error_set(error, BERTH_ERROR_INVALID, "%s", reader.problem);
+        return NULL;
+    }
+    Object *object = g_malloc0(kinds[kind].size);
+    object->kind = kind;
+    read_metadata(&reader, metadata, object);
+    if (kinds[kind].read)
+        kinds[kind].read(&reader, json, object);
+    object->problem = storage_atom(reader.problem);
+    object->storage = storage_finish();
+    return object;
+}
+
+void object_free(Object *object)
+{
+    if (object)
+        storage_free(object->storage);
+    g_free(object);
+}
+
+TimeText time_text(gint64 time_us)
+{
+    const time_t seconds = time_us / G_USEC_PER_SEC;
+    struct tm parts;
+    TimeText out = { "" };
+
+    if (gmtime_r(&seconds, &parts))
+        strftime(out.text, sizeof(out.text), "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return out;
+}

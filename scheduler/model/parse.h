@@ -1,0 +1,64 @@
+/* The parts that object_parse() is made of. For this folder only. */
+#pragma once
+#include "scheduler/model/node.h"
+#include "scheduler/model/priority.h"
+#include "scheduler/model/reservation.h"
+#include "scheduler/model/service.h"
+#include "scheduler/model/tally.h"
+#include "scheduler/model/volume.h"
+
+/* A reservation and its placeholder are one allocation. */
+typedef struct {
+    Reservation reservation;
+    Pod placeholder;
+} ReservationAndPod;
+
+/* Each reads all but the metadata, which is already in @object. */
+void read_node(Reader *reader, const cJSON *json, Object *object);
+void read_pod(Reader *reader, const cJSON *json, Object *object);
+void read_reservation(Reader *reader, const cJSON *json, Object *object);
+void read_service(Reader *reader, const cJSON *json, Object *object);
+void read_priority_class(Reader *reader, const cJSON *json, Object *object);
+void read_budget(Reader *reader, const cJSON *json, Object *object);
+void read_volume_claim(Reader *reader, const cJSON *json, Object *object);
+void read_volume(Reader *reader, const cJSON *json, Object *object);
+void read_csi_node(Reader *reader, const cJSON *json, Object *object);
+void read_volume_attachment(Reader *reader, const cJSON *json, Object *object);
+
+/* Both are mappings or NULL; @over wins. */
+Labels read_labels(Reader *reader, const cJSON *under, const cJSON *over);
+Atoms read_atoms(Reader *reader, const cJSON *parent, const char *key);
+
+/* A mapping of labels that must all be there, such as a nodeSelector. */
+Selector read_label_map(Reader *reader, const cJSON *parent, const char *key);
+
+/* NULL when absent. */
+const Selector *read_selector(Reader *reader, const cJSON *parent, const char *key);
+
+/* The labelSelector of a pod's term or spread constraint, with its label keys looked up in the pod's @labels. */
+const Selector *read_term_selector(Reader *reader, const cJSON *term, Labels labels);
+
+bool read_node_term(Reader *reader, const cJSON *json, NodeTerm *term);
+
+/* The list at @key of @selector, or NULL if @selector is. */
+const NodeTerms *read_node_terms(Reader *reader, const cJSON *selector, const char *key);
+
+Taints read_taints(Reader *reader, const cJSON *parent);
+Tolerations read_tolerations(Reader *reader, const cJSON *parent);
+
+/* What a pod and a template have alike, but for requests and ports. @metadata is NULL for a template. */
+void read_pod_spec(Reader *reader, const cJSON *spec, const cJSON *metadata, Pod *pod);
+const Constraints *read_constraints(Reader *reader, const cJSON *spec, const cJSON *metadata, const Object *pod);
+void read_requests(Reader *reader, const cJSON *spec, const cJSON *status, Tally *requests);
+bool read_owner_reference(Reader *reader, const cJSON *json, OwnerReference *reference);
+bool read_never_preempts(Reader *reader, const cJSON *parent);
+bool read_is_sidecar(Reader *reader, const cJSON *init_container);
+Draws read_draws(const cJSON *metadata);
+
+Ports read_host_ports(Reader *reader, const cJSON *spec);
+Ports parse_port_list(const char *text); /* "80/TCP, 53/UDP", leaving out what is not a port */
+
+void read_owners(Reader *reader, const cJSON *spec, Reservation *reservation);
+
+/* What node.koordinator.sh/reservation sets aside; nothing if it is unreadable. */
+Resources read_set_aside(const cJSON *metadata);

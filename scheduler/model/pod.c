@@ -1,0 +1,96 @@
+#include "scheduler/model/parse.h"
+
+#define AGENT_NAME "berth-agent"
+
+bool read_owner_reference(Reader *reader, const cJSON *json, OwnerReference *reference)
+{
+    reference->api_version = read_atom(reader, json, "apiVersion");
+    reference->kind = read_atom(reader, json, "kind");
+    reference->name = read_atom(reader, json, "name");
+    reference->uid = read_atom(reader, json, "uid");
+    if (json_get(json, "controller"))
+        reference->controller = read_bool(reader, json, "controller", false) ? CONTROLLER_TRUE : CONTROLLER_FALSE;
+    return read_object(reader, json, NULL) != NULL;
+}
+
+bool read_never_preempts(Reader *reader, const cJSON *parent)
+{
+    static const char *const policies[] = { "PreemptLowerPriority", "Never", NULL };
+    return read_choice(reader, parent, "preemptionPolicy", policies, 0) == 1;
+}
+
+void read_pod_spec(Reader *reader, const cJSON *spec, const cJSON *metadata, Pod *pod)
+{
+    const char *scheduler = read_text(reader, spec, "schedulerName");
+
+    pod->node_name = read_atom(reader, spec, "nodeName");
+    pod->scheduler_name = storage_atom(scheduler ? scheduler : "default-scheduler");
+    pod->priority_class = read_atom(reader, spec, "priorityClassName");
+    pod->has_priority = json_get(spec, "priority") != NULL;
+    pod->priority = read_integer(reader, spec, "priority", G_MININT32, G_MAXINT32, 0);
+    pod->never_preempts = read_never_preempts(reader, spec);
+    pod->host_network = read_bool(reader, spec, "hostNetwork", false);
+    pod->tolerations = read_tolerations(reader, spec);
+    pod->constraints = read_constraints(reader, spec, metadata, &pod->meta);
+    pod->scheduled_us = pod->meta.created_us;
+}
+
+static bool label_is(const cJSON *metadata, const char *key, const char *value)
+{
+    return g_strcmp0(label_text(metadata, key), value) == 0;
+}
+
+static bool is_agent(const cJSON *metadata, const Pod *pod)
+{
+    FOR_EACH (owner, pod->owner_references) {
+        if (g_strcmp0(owner->name, AGENT_NAME) == 0 && g_strcmp0(owner->kind, "DaemonSet") == 0)
+            return true;
+    }
+    return label_is(metadata, "app.kubernetes.io/name", AGENT_NAME);
+}
+
+static void read_pod_metadata(Reader *reader, const cJSON *metadata, Pod *pod)
+{
+    READ_LIST(reader, pod->owner_references, read_array(reader, metadata, "ownerReferences"), read_owner_reference);
+    pod->mirror_hash = read_atom(reader, json_get(metadata, "annotations"), "kubernetes.io/config.mirror");
+    pod->draws = read_draws(metadata);
+    pod->has_allocation_annotations =
+        annotation_text(metadata, ANNOTATION_ALLOCATED) || annotation_text(metadata, ANNOTATION_DRAWN_FROM);
+    pod->ignores_reservations = label_is(metadata, KOORDINATOR_KEY("reservation-ignored"), "true");
+    pod->spared_by_reservations = label_is(metadata, KOORDINATOR_KEY("disable-preemptible"), "true");
+    pod->acts_as_reservation = label_is(metadata, KOORDINATOR_KEY("operating-mode"), "Reservation");
+    pod->is_agent = is_agent(metadata, pod);
+}
+
+static void read_pod_status(Reader *reader, const cJSON *status, Pod *pod)
+{
+    const cJSON *conditions = read_array(reader, status, "conditions"), *condition = NULL;
+
+    pod->nominated_node = read_atom(reader, status, "nominatedNodeName");
+    pod->finished =
+        read_text_is(reader, status, "phase", "Succeeded") || read_text_is(reader, status, "phase", "Failed");
+    cJSON_ArrayForEach (condition, conditions) {
+        if (!read_text_is(reader, condition, "type", "PodScheduled"))
+            continue;
+        const gint64 changed_us = read_time(reader, condition, "lastTransitionTime");
+        if (changed_us)
+            pod->scheduled_us = changed_us;
+        if (read_text_is(reader, condition, "status", "False"))
+            pod->waiting_message = read_atom(reader, condition, "message");
+    }
+}
+
+void read_pod(Reader *reader, const cJSON *json, Object *object)
+{
+    const cJSON *metadata = json_get(json, "metadata");
+    const cJSON *spec = read_object(reader, json, "spec"), *status = read_object(reader, json, "status");
+    g_auto(Tally) requests = { 0 };
+    Pod *pod = (Pod *)object;
+
+    read_requests(reader, spec, status, &requests);
+    pod->requests = tally_share(requests);
+    pod->ports = read_host_ports(reader, spec);
+    read_pod_spec(reader, spec, metadata, pod);
+    read_pod_metadata(reader, metadata, pod);
+    read_pod_status(reader, status, pod);
+}

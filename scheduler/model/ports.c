@@ -1,0 +1,125 @@
+/* The ports that pods, templates and Services declare: sorted, and each once. */
+#include "scheduler/model/parse.h"
+
+typedef struct {
+    GArray *ports; /* NULL until there is one, as for most pods */
+} Gathered;
+
+static void gather(Gathered *gathered, Port port)
+{
+    if (!gathered->ports)
+        gathered->ports = g_array_new(FALSE, FALSE, sizeof(Port));
+    g_array_append_val(gathered->ports, port);
+}
+
+static int compare_ports(gconstpointer a, gconstpointer b)
+{
+    return port_compare(a, b);
+}
+
+static Ports share_gathered(Gathered gathered)
+{
+    g_autoptr(GArray) found = gathered.ports;
+    Ports ports = { 0 };
+
+    if (!found)
+        return ports;
+    g_array_sort(found, compare_ports);
+    DRAFT_LIST(ports, found->len);
+    for (guint i = 0; i < found->len; i++) {
+        const Port *port = &g_array_index(found, Port, i);
+        if (i == 0 || !port_equal(port, port - 1))
+            ports.items[ports.count++] = *port;
+    }
+    SHARE_LIST(ports);
+    return ports;
+}
+
+static guint16 read_number(Reader *reader, const cJSON *parent, const char *key)
+{
+    return (guint16)read_integer(reader, parent, key, 0, G_MAXUINT16, 0);
+}
+
+static Protocol read_protocol(Reader *reader, const cJSON *json)
+{
+    const char *name = read_text(reader, json, "protocol");
+    Protocol protocol = PROTOCOL_TCP;
+    g_autoptr(GError) error = NULL;
+
+    if (name && !protocol_parse(name, &protocol, &error))
+        reader_fail(reader, json, "protocol", "%s", error->message);
+    return protocol;
+}
+
+static void gather_host_port(Reader *reader, Gathered *gathered, const cJSON *json, bool host_network)
+{
+    const guint16 inner = read_number(reader, json, "containerPort");
+    Port port = { .number = read_number(reader, json, "hostPort") };
+    g_autoptr(GError) error = NULL;
+
+    if (host_network && !port.number)
+        port.number = inner;
+    if (!port.number)
+        return;
+    if (host_network && inner && inner != port.number && reader->unvalidated)
+        reader_fail(reader, json, "hostPort", "must equal containerPort when hostNetwork is true");
+    port.protocol = read_protocol(reader, json);
+    if (!port_parse_host_ip(&port, read_text(reader, json, "hostIP"), &error))
+        reader_fail(reader, json, "hostIP", "%s", error->message);
+    gather(gathered, port);
+}
+
+static void gather_container(Reader *reader, Gathered *gathered, const cJSON *container, bool host_network)
+{
+    const cJSON *ports = read_array(reader, container, "ports"), *json = NULL;
+
+    cJSON_ArrayForEach (json, ports)
+        gather_host_port(reader, gathered, read_object(reader, json, NULL), host_network);
+}
+
+Ports read_host_ports(Reader *reader, const cJSON *spec)
+{
+    const cJSON *inits = read_array(reader, spec, "initContainers"), *container = NULL;
+    const cJSON *containers = read_array(reader, spec, "containers");
+    const bool host_network = read_bool(reader, spec, "hostNetwork", false);
+    Gathered gathered = { 0 };
+
+    cJSON_ArrayForEach (container, inits) {
+        if (read_is_sidecar(reader, container))
+            gather_container(reader, &gathered, container, host_network);
+    }
+    cJSON_ArrayForEach (container, containers)
+        gather_container(reader, &gathered, container, host_network);
+    return share_gathered(gathered);
+}
+
+void read_service(Reader *reader, const cJSON *json, Object *object)
+{
+    const cJSON *spec = read_object(reader, json, "spec");
+    const cJSON *ports = read_array(reader, spec, "ports"), *item = NULL;
+    Service *service = (Service *)object;
+    Gathered gathered = { 0 };
+
+    cJSON_ArrayForEach (item, ports) {
+        const guint16 number = read_number(reader, read_object(reader, item, NULL), "nodePort");
+        if (number)
+            gather(&gathered, (Port){ .number = number, .protocol = read_protocol(reader, item) });
+    }
+    service->health_check_port = read_number(reader, spec, "healthCheckNodePort");
+    if (service->health_check_port)
+        gather(&gathered, (Port){ .number = service->health_check_port, .protocol = PROTOCOL_TCP });
+    service->node_ports = share_gathered(gathered);
+}
+
+Ports parse_port_list(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text ? text : "", ",", -1);
+    Gathered gathered = { 0 };
+
+    for (char **part = parts; *part; part++) {
+        Port port;
+        if (port_parse(g_strstrip(*part), &port, NULL))
+            gather(&gathered, port);
+    }
+    return share_gathered(gathered);
+}

@@ -1,0 +1,204 @@
+#include "common/duration.h"
+#include "scheduler/model/parse.h"
+
+#define DEFAULT_TTL_US (24 * G_TIME_SPAN_HOUR)
+
+static const char *const phases[] = { "Pending", "Available", "Succeeded", "Failed", "Waiting", NULL };
+static const char *const policies[] = { "Default", "Aligned", "Restricted", NULL };
+G_STATIC_ASSERT(G_N_ELEMENTS(phases) == PHASE_FAILED + 3);
+G_STATIC_ASSERT(G_N_ELEMENTS(policies) == POLICY_RESTRICTED + 2);
+
+const char *phase_name(Phase phase)
+{
+    return phases[phase];
+}
+
+const char *policy_name(Policy policy)
+{
+    return policies[policy];
+}
+
+const Condition *reservation_condition(const Reservation *reservation, const char *type)
+{
+    FOR_EACH (condition, reservation->status.conditions) {
+        if (strcmp(condition->type, type) == 0)
+            return condition;
+    }
+    return NULL;
+}
+
+static bool read_condition(Reader *reader, const cJSON *json, Condition *condition)
+{
+    condition->type = read_atom(reader, json, "type");
+    condition->reason = read_atom(reader, json, "reason");
+    condition->holds = read_text_is(reader, json, "status", "True");
+    condition->message = read_atom(reader, json, "message");
+    condition->probed_us = read_time(reader, json, "lastProbeTime");
+    condition->changed_us = read_time(reader, json, "lastTransitionTime");
+    return condition->type != NULL;
+}
+
+static bool read_pod_reference(Reader *reader, const cJSON *json, PodReference *pod)
+{
+    pod->namespace = read_atom(reader, json, "namespace");
+    pod->name = read_atom(reader, json, "name");
+    pod->uid = read_atom(reader, json, "uid");
+    return pod->name && pod->uid;
+}
+
+static void read_status(Reader *reader, const cJSON *json, ReservationStatus *status)
+{
+    const int phase = read_choice(reader, json, "phase", phases, PHASE_PENDING);
+
+    status->phase = phase > PHASE_FAILED ? PHASE_PENDING : (Phase)phase;
+    status->node_name = read_atom(reader, json, "nodeName");
+    status->allocatable = read_resources(reader, json, "allocatable");
+    status->allocated = read_resources(reader, json, "allocated");
+    READ_LIST(reader, status->owners, read_array(reader, json, "currentOwners"), read_pod_reference);
+    READ_LIST(reader, status->conditions, read_array(reader, json, "conditions"), read_condition);
+}
+
+static gint64 read_expiry(Reader *reader, const cJSON *spec, gint64 created_us)
+{
+    const cJSON *ttl = json_get(spec, "ttl");
+    const char *text = cJSON_IsNumber(ttl) && ttl->valuedouble == 0 ? "0" : read_text(reader, spec, "ttl");
+    const gint64 expires_us = read_time(reader, spec, "expires");
+    gint64 ttl_us = DEFAULT_TTL_US;
+    g_autoptr(GError) error = NULL;
+
+    if (text && !duration_parse(text, &ttl_us, &error))
+        reader_fail(reader, spec, "ttl", "%s", error->message);
+    if (ttl_us == 0)
+        return 0;
+    /* A lifetime that cannot be read must not end the reservation. */
+    if (error || !created_us || (ttl_us == DEFAULT_TTL_US && json_get(spec, "expires")))
+        return expires_us ? MAX(expires_us, 1) : 0;
+    return MAX(expires_us ? MIN(expires_us, created_us + ttl_us) : created_us + ttl_us, 1);
+}
+
+static Resources read_size(Reader *reader, const cJSON *spec, const cJSON *metadata)
+{
+    g_auto(Annotation) resize = annotation_open(metadata, KOORDINATOR_KEY("reservation-resize-allocatable"));
+    g_auto(Tally) size = { 0 };
+
+    read_requests(reader, spec, NULL, &size);
+    tally_read(&resize.reader, &size, TALLY_REPLACE, read_object(&resize.reader, resize.json, NULL), "resources");
+    annotation_report(&resize, reader);
+    return tally_share(size);
+}
+
+static void default_priority(const cJSON *metadata, Pod *placeholder)
+{
+    gint64 label = 0;
+
+    if (placeholder->has_priority)
+        return;
+    const bool labelled =
+        label_as_integer(label_text(metadata, "koordinator.sh/priority"), &label) && label == (gint32)label;
+    placeholder->has_priority = labelled || !placeholder->priority_class;
+    if (placeholder->has_priority)
+        placeholder->priority = labelled ? (gint32)label : G_MAXINT32;
+}
+
+static void read_template(Reader *reader, const cJSON *template, const cJSON *own_metadata, Pod *placeholder)
+{
+    const cJSON *metadata = read_object(reader, template, "metadata"), *spec = read_object(reader, template, "spec");
+    const char *namespace = read_text(reader, metadata, "namespace");
+
+    placeholder->meta.kind = KIND_POD;
+    placeholder->meta.namespace = storage_atom(namespace ? namespace : "default");
+    placeholder->meta.labels =
+        read_labels(reader, read_object(reader, metadata, "labels"), read_object(reader, own_metadata, "labels"));
+    placeholder->requests = read_size(reader, spec, own_metadata);
+    placeholder->ports = read_host_ports(reader, spec);
+    read_pod_spec(reader, spec, NULL, placeholder);
+    default_priority(own_metadata, placeholder);
+}
+
+/* Once it is placed, edits to the template change nothing that it holds. */
+static void keep_what_was_booked(const cJSON *status, Reservation *reservation, Pod *placeholder)
+{
+    const Condition *held = reservation_condition(reservation, CONDITION_PORTS_HELD);
+
+    if (json_get(status, "allocatable"))
+        placeholder->requests = reservation->status.allocatable;
+    else
+        reservation->status.allocatable = placeholder->requests;
+    if (held) {
+        const Ports ports = parse_port_list(held->message);
+        reservation->ports_edited = ports.count != placeholder->ports.count || ports.items != placeholder->ports.items;
+        placeholder->ports = ports;
+    }
+}
+
+static Atoms read_restricted_names(Reader *owners_reader, const cJSON *metadata, Resources size)
+{
+    g_auto(Annotation) options = annotation_open(metadata, KOORDINATOR_KEY("reservation-restricted-options"));
+    Reader *reader = &options.reader;
+    const Atoms listed = read_atoms(reader, read_object(reader, options.json, NULL), "resources");
+    Atoms held;
+
+    DRAFT_LIST(held, listed.count);
+    FOR_EACH (name, listed) {
+        if (resources_find(size, *name))
+            held.items[held.count++] = storage_atom(*name);
+    }
+    SHARE_LIST(held);
+    annotation_report(&options, owners_reader);
+    return held;
+}
+
+/* A fault here leaves the reservation holding its room for nobody, so it is kept apart from meta.problem. */
+static void read_admission(const cJSON *json, Reservation *reservation)
+{
+    g_auto(Reader) reader = { .root = json, .unvalidated = true };
+
+    read_owners(&reader, json_get(json, "spec"), reservation);
+    if (reservation->policy == POLICY_RESTRICTED)
+        reservation->restricted_names =
+            read_restricted_names(&reader, json_get(json, "metadata"), reservation->placeholder->requests);
+    reservation->owners_problem = storage_atom(reader.problem);
+    if (reader.problem)
+        memset(&reservation->owners, 0, sizeof(reservation->owners));
+}
+
+static void read_pre_allocation(Reader *reader, const cJSON *spec, const cJSON *metadata, Reservation *reservation)
+{
+    static const char *const modes[] = { "Default", "Cluster", NULL };
+    const cJSON *policy = read_object(reader, spec, "preAllocationPolicy");
+
+    reservation->pre_allocation.wanted = read_bool(reader, spec, "preAllocation", false);
+    reservation->pre_allocation.multiple = read_bool(reader, policy, "enableMultiple", false);
+    reservation->pre_allocation.cluster_mode = read_choice(reader, policy, "mode", modes, 0) == 1;
+    reservation->pre_allocation.required =
+        g_strcmp0(label_text(metadata, KOORDINATOR_KEY("pre-allocation-required")), "true") == 0;
+}
+
+void read_reservation(Reader *reader, const cJSON *json, Object *object)
+{
+    const cJSON *metadata = json_get(json, "metadata");
+    const cJSON *spec = read_object(reader, json, "spec"), *status = read_object(reader, json, "status");
+    Reservation *reservation = (Reservation *)object;
+    Pod *placeholder = &((ReservationAndPod *)object)->placeholder;
+
+    reader->unvalidated = true;
+    if (read_required(reader, json, "spec"))
+        read_required(reader, spec, "template");
+    placeholder->meta = *object;
+    read_template(reader, read_object(reader, spec, "template"), metadata, placeholder);
+    reservation->placeholder = placeholder;
+    read_status(reader, status, &reservation->status);
+    if (reservation->status.node_name)
+        keep_what_was_booked(status, reservation, placeholder);
+
+    reservation->expires_us = read_expiry(reader, spec, object->created_us);
+    reservation->policy = (Policy)read_choice(reader, spec, "allocatePolicy", policies, POLICY_DEFAULT);
+    reservation->once = read_bool(reader, spec, "allocateOnce", true);
+    reservation->unschedulable = read_bool(reader, spec, "unschedulable", false);
+    reservation->taints = read_taints(reader, spec);
+    reservation->hidden = read_set_aside(metadata);
+    label_as_integer(label_text(metadata, KOORDINATOR_KEY("reservation-order")), &reservation->order);
+    read_pre_allocation(reader, spec, metadata, reservation);
+    read_admission(json, reservation);
+    placeholder->meta.problem = storage_atom(reader->problem);
+}

@@ -1,0 +1,80 @@
+#include "scheduler/model/selector.h"
+
+#include <string.h>
+
+bool labels_equal(Labels a, Labels b)
+{
+    return a.count == b.count &&
+           (a.items == b.items || !a.count || memcmp(a.items, b.items, a.count * sizeof(Label)) == 0);
+}
+
+static bool is_among(Atoms values, Atom value)
+{
+    FOR_EACH (candidate, values) {
+        if (*candidate == value)
+            return true;
+    }
+    return false;
+}
+
+bool label_as_integer(const char *value, gint64 *number)
+{
+    return value && g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, number, NULL);
+}
+
+static bool comparison_holds(const Requirement *requirement, Atom value)
+{
+    gint64 number = 0, bound = 0;
+
+    if (requirement->values.count != 1 || !label_as_integer(value, &number) ||
+        !label_as_integer(requirement->values.items[0], &bound))
+        return false;
+    return requirement->op == OPERATOR_GREATER ? number > bound : number < bound;
+}
+
+bool requirement_holds(const Requirement *requirement, Atom value)
+{
+    switch (requirement->op) {
+    case OPERATOR_IN:
+        return is_among(requirement->values, value);
+    case OPERATOR_NOT_IN:
+        return !is_among(requirement->values, value);
+    case OPERATOR_EXISTS:
+        return value != NULL;
+    case OPERATOR_DOES_NOT_EXIST:
+        return value == NULL;
+    case OPERATOR_GREATER:
+    case OPERATOR_LESS:
+        break;
+    }
+    return comparison_holds(requirement, value);
+}
+
+bool selector_matches(const Selector *selector, Labels labels)
+{
+    if (!selector)
+        return false;
+    FOR_EACH (requirement, *selector) {
+        if (!requirement_holds(requirement, labels_get(labels, requirement->key)))
+            return false;
+    }
+    return true;
+}
+
+bool node_term_matches(const NodeTerm *term, Labels labels, Atom name)
+{
+    FOR_EACH (requirement, term->fields) {
+        if (!requirement_holds(requirement, name))
+            return false;
+    }
+    return (term->labels.count || term->fields.count) && selector_matches(&term->labels, labels);
+}
+
+bool node_terms_match(NodeTerms terms, Labels labels, Atom name)
+{
+    FOR_EACH (term, terms) {
+        if (node_term_matches(term, labels, name))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,72 @@
+#include "scheduler/model/parse.h"
+
+static const char *const effects[] = { "", "NoSchedule", "PreferNoSchedule", "NoExecute", NULL };
+G_STATIC_ASSERT(G_N_ELEMENTS(effects) == EFFECT_NO_EXECUTE + 2);
+
+static bool read_taint(Reader *reader, const cJSON *json, Taint *taint)
+{
+    if (!read_object(reader, json, NULL) || !read_required(reader, json, "key") ||
+        !read_required(reader, json, "effect"))
+        return false;
+    taint->key = read_atom(reader, json, "key");
+    taint->value = read_atom(reader, json, "value");
+    taint->effect = (Effect)read_choice(reader, json, "effect", effects, EFFECT_NO_SCHEDULE);
+    return taint->key != NULL;
+}
+
+static bool read_toleration(Reader *reader, const cJSON *json, Toleration *toleration)
+{
+    static const char *const operators[] = { "Equal", "Exists", NULL };
+
+    if (!read_object(reader, json, NULL))
+        return false;
+    toleration->key = read_atom(reader, json, "key");
+    toleration->value = read_atom(reader, json, "value");
+    toleration->effect = (Effect)read_choice(reader, json, "effect", effects, EFFECT_ANY);
+    toleration->any_value = read_choice(reader, json, "operator", operators, 0) == 1;
+    return true;
+}
+
+Taints read_taints(Reader *reader, const cJSON *parent)
+{
+    Taints taints;
+
+    READ_LIST(reader, taints, read_array(reader, parent, "taints"), read_taint);
+    return taints;
+}
+
+Tolerations read_tolerations(Reader *reader, const cJSON *parent)
+{
+    Tolerations tolerations;
+
+    READ_LIST(reader, tolerations, read_array(reader, parent, "tolerations"), read_toleration);
+    return tolerations;
+}
+
+bool tolerations_cover(Tolerations tolerations, const Taint *taint)
+{
+    FOR_EACH (toleration, tolerations) {
+        if ((toleration->effect == EFFECT_ANY || toleration->effect == taint->effect) &&
+            (!toleration->key || toleration->key == taint->key) &&
+            (toleration->any_value || toleration->value == taint->value))
+            return true;
+    }
+    return false;
+}
+
+const Taint *taints_find_barrier(Taints taints, Tolerations tolerations)
+{
+    FOR_EACH (taint, taints) {
+        if (taint->effect != EFFECT_PREFER_NO_SCHEDULE && !tolerations_cover(tolerations, taint))
+            return taint;
+    }
+    return NULL;
+}
+
+bool tolerations_cover_cordon(Tolerations tolerations)
+{
+    /* If the key is no atom, no toleration names it, and only those without a key match the NULL. */
+    return tolerations.count &&
+           tolerations_cover(tolerations, &(Taint){ .key = atom_find("node.kubernetes.io/unschedulable"),
+                                                    .effect = EFFECT_NO_SCHEDULE });
+}
