@@ -10,7 +10,7 @@
 
 /* @item points at each element of a LIST_OF. */
 #define FOR_EACH(item, list)                                                                                           \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
 
 /* @item is each element of a GPtrArray, which holds no NULL. */
 #define FOR_EACH_PTR(Type, item, array)                                                                                \
