@@ -1,0 +1,264 @@
+#include "common/wire/endpoint.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/each.h"
+#include "common/wire/address.h"
+#include "common/wire/alarm.h"
+#include "common/wire/channel.h"
+#include "common/wire/relay/process.h"
+
+enum {
+    MAX_QUEUED_BYTES = 16 * 1024 * 1024,
+    LISTEN_PATIENCE_MS = 30 * 1000,
+};
+
+/* A relay that keeps dying is started no more often than this. */
+#define RESTART_GAP_US (250 * G_TIME_SPAN_MILLISECOND)
+
+struct Endpoint {
+    guint32 id;
+    char *address;
+    bool listener, bound;
+    EndpointHandlers handlers;
+    gpointer owner;
+};
+
+/* The program's side of its one relay. */
+static struct {
+    GHashTable *endpoints; /* by id; NULL while there are none */
+    guint32 last_id;
+    GPid pid; /* 0 while it is down */
+    Channel channel;
+    GSource *source;
+    gpointer fd_tag;
+    bool awaiting_room;
+    Alarm *restart;
+    gint64 started_at_us;
+    EndpointStats stats;
+} relay;
+
+static void tell_relay(Frame frame, gconstpointer payload)
+{
+    if (relay.pid)
+        channel_queue(&relay.channel, frame, payload);
+}
+
+static void ask_to_open(const Endpoint *endpoint)
+{
+    const Frame frame = { .type = endpoint->listener ? FRAME_LISTEN : FRAME_DIAL,
+                          .endpoint_id = endpoint->id,
+                          .size = strlen(endpoint->address) + 1 };
+    tell_relay(frame, endpoint->address);
+}
+
+/* Returns how it ended. */
+static char *stop_relay(void)
+{
+    if (!relay.pid)
+        return NULL;
+    g_source_destroy(relay.source);
+    g_clear_pointer(&relay.source, g_source_unref);
+    channel_close(&relay.channel);
+    relay.stats.connections = 0;
+
+    const GPid pid = relay.pid;
+    relay.pid = 0;
+    return relay_process_end(pid);
+}
+
+static int errno_in(const guint8 *payload)
+{
+    int number = 0;
+    memcpy(&number, payload, sizeof(number));
+    return number;
+}
+
+static void add_stats(const guint8 *payload)
+{
+    EndpointStats news;
+
+    memcpy(&news, payload, sizeof(news));
+    relay.stats.connections = news.connections;
+    relay.stats.broken_connections += news.broken_connections;
+    relay.stats.swept_connections += news.swept_connections;
+}
+
+static void handle_frame(const Frame *frame, const guint8 *payload)
+{
+    Endpoint *endpoint = g_hash_table_lookup(relay.endpoints, GUINT_TO_POINTER(frame->endpoint_id));
+
+    if (!endpoint)
+        return;
+    if (frame->type == FRAME_MESSAGE)
+        endpoint->handlers.received(endpoint->owner, frame->route, payload, frame->size);
+    else if (frame->type == FRAME_READY)
+        endpoint->handlers.ready(endpoint->owner);
+    else if (frame->type == FRAME_STATS)
+        add_stats(payload);
+    else if (frame->type == FRAME_FAILED)
+        g_warning("cannot open %s: %s", endpoint->address, g_strerror(errno_in(payload)));
+}
+
+static void handle_frames(void)
+{
+    const guint8 *payload = NULL;
+    Frame frame;
+
+    while ((payload = channel_take(&relay.channel, &frame)))
+        handle_frame(&frame, payload);
+}
+
+/* Flushing here, just before the loop sleeps, sends all of a turn's frames in one write. */
+static gboolean before_sleep(GSource *source, gint *timeout_ms)
+{
+    const bool full = channel_flush(&relay.channel) && relay.channel.output->len > 0;
+
+    if (full != relay.awaiting_room)
+        g_source_modify_unix_fd(source, relay.fd_tag, full ? G_IO_IN | G_IO_OUT : G_IO_IN);
+    relay.awaiting_room = full;
+    *timeout_ms = -1;
+    return FALSE;
+}
+
+static gboolean on_channel(G_GNUC_UNUSED GSource *source, G_GNUC_UNUSED GSourceFunc callback,
+                           G_GNUC_UNUSED gpointer data)
+{
+    if (channel_fill(&relay.channel)) {
+        handle_frames();
+        return G_SOURCE_CONTINUE;
+    }
+    g_autofree char *ending = stop_relay();
+    g_warning("the nanomsg relay has ended (%s); starting another", ending);
+    relay.stats.relay_restarts++;
+    alarm_set(relay.restart, relay.started_at_us + RESTART_GAP_US);
+    return G_SOURCE_REMOVE;
+}
+
+static bool start_relay(GError **error)
+{
+    static GSourceFuncs functions = { .prepare = before_sleep, .dispatch = on_channel };
+    int fd = -1;
+
+    relay.started_at_us = g_get_monotonic_time();
+    if (!relay_process_start(&relay.pid, &fd, error))
+        return false;
+    relay.channel = channel_open(fd);
+    relay.awaiting_room = false;
+    relay.source = g_source_new(&functions, sizeof(GSource));
+    relay.fd_tag = g_source_add_unix_fd(relay.source, fd, G_IO_IN);
+    g_source_attach(relay.source, NULL);
+    FOR_EACH_VALUE (Endpoint, endpoint, relay.endpoints)
+        ask_to_open(endpoint);
+    return true;
+}
+
+static void restart_relay(G_GNUC_UNUSED gpointer owner)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (start_relay(&error))
+        return;
+    g_warning("%s", error->message);
+    alarm_set(relay.restart, relay.started_at_us + G_TIME_SPAN_SECOND);
+}
+
+static Endpoint *add_endpoint(Endpoint model, const char *address, GError **error)
+{
+    if (!address_check(address, error))
+        return NULL;
+
+    const bool first = !relay.endpoints;
+    if (first) {
+        relay.endpoints = g_hash_table_new(NULL, NULL);
+        relay.restart = alarm_new(restart_relay, NULL);
+    }
+    Endpoint *endpoint = g_memdup2(&model, sizeof(model));
+    endpoint->id = ++relay.last_id;
+    endpoint->address = g_strdup(address);
+    g_hash_table_insert(relay.endpoints, GUINT_TO_POINTER(endpoint->id), endpoint);
+    ask_to_open(endpoint);
+    if (first && !start_relay(error))
+        g_clear_pointer(&endpoint, endpoint_free);
+    return endpoint;
+}
+
+/* 0, or an errno. Other frames are dropped: they are few, since the relay says nothing while it is binding. */
+static int await_binding(const Endpoint *listener)
+{
+    struct pollfd channel = { .fd = relay.channel.fd, .events = POLLIN };
+    const guint8 *payload = NULL;
+    Frame frame;
+
+    while (relay.pid && channel_flush(&relay.channel) && poll(&channel, 1, LISTEN_PATIENCE_MS) != 0 &&
+           channel_fill(&relay.channel)) {
+        while ((payload = channel_take(&relay.channel, &frame))) {
+            if (frame.endpoint_id == listener->id)
+                return frame.type == FRAME_FAILED ? errno_in(payload) : 0;
+        }
+    }
+    return ECHILD;
+}
+
+Endpoint *endpoint_listen(const char *address, const EndpointHandlers *handlers, gpointer owner, GError **error)
+{
+    Endpoint *endpoint =
+        add_endpoint((Endpoint){ .listener = true, .handlers = *handlers, .owner = owner }, address, error);
+    if (!endpoint)
+        return NULL;
+
+    const int failure = await_binding(endpoint);
+    if (failure) {
+        error_set(error, BERTH_ERROR_SYSTEM, "cannot listen on %s: %s", address, g_strerror(failure));
+        endpoint_free(endpoint);
+        return NULL;
+    }
+    endpoint->bound = true;
+    return endpoint;
+}
+
+Endpoint *endpoint_dial(const char *address, const EndpointHandlers *handlers, gpointer owner, GError **error)
+{
+    return add_endpoint((Endpoint){ .handlers = *handlers, .owner = owner }, address, error);
+}
+
+void endpoint_free(Endpoint *endpoint)
+{
+    if (!endpoint)
+        return;
+    tell_relay((Frame){ .type = FRAME_CLOSE, .endpoint_id = endpoint->id }, NULL);
+    g_hash_table_remove(relay.endpoints, GUINT_TO_POINTER(endpoint->id));
+    if (g_hash_table_size(relay.endpoints) == 0) {
+        g_free(stop_relay());
+        g_clear_pointer(&relay.endpoints, g_hash_table_unref);
+        g_clear_pointer(&relay.restart, alarm_free);
+    }
+    const char *path = address_path(endpoint->address);
+    if (endpoint->bound && path)
+        unlink(path);
+    g_free(endpoint->address);
+    g_free(endpoint);
+}
+
+void endpoint_redial(Endpoint *endpoint)
+{
+    tell_relay((Frame){ .type = FRAME_CLOSE, .endpoint_id = endpoint->id }, NULL);
+    ask_to_open(endpoint);
+}
+
+void endpoint_send(Endpoint *endpoint, Route route, GBytes *message)
+{
+    gsize size = 0;
+    gconstpointer bytes = g_bytes_get_data(message, &size);
+
+    if (relay.pid && relay.channel.output->len < MAX_QUEUED_BYTES)
+        tell_relay((Frame){ .type = FRAME_MESSAGE, .endpoint_id = endpoint->id, .route = route, .size = size }, bytes);
+}
+
+EndpointStats endpoint_stats(void)
+{
+    return relay.stats;
+}

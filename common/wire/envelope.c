@@ -1,0 +1,134 @@
+#include "common/wire/envelope.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "common/wire/limits.h"
+
+enum {
+    VERSION = 1,
+    TAG_BYTES = crypto_aead_xchacha20poly1305_ietf_ABYTES,
+    /* Inflating costs the scheduler more than a routine report's bytes cost the network. */
+    COMPRESS_FROM_BYTES = 8 * 1024,
+};
+
+typedef enum {
+    ENCODING_PLAIN,
+    ENCODING_ZLIB,
+} Encoding;
+
+/* In the clear, and authenticated. */
+typedef struct {
+    char magic[5];
+    guint8 version;
+    guint8 direction;
+    guint8 encoding;
+    guint8 body_size[4]; /* before compression, big-endian */
+    guint8 nonce[crypto_aead_xchacha20poly1305_ietf_NPUBBYTES];
+} Header;
+G_STATIC_ASSERT(sizeof(Header) == 36);
+G_STATIC_ASSERT(sizeof(Key) == crypto_aead_xchacha20poly1305_ietf_KEYBYTES);
+
+GBytes *envelope_seal(const Key *key, Direction direction, const char *body, GError **error)
+{
+    const size_t body_size = strlen(body);
+    const guint32 big_endian_size = GUINT32_TO_BE(body_size);
+    Header header = { .magic = "berth", .version = VERSION, .direction = direction };
+    memcpy(header.body_size, &big_endian_size, sizeof(header.body_size));
+    randombytes_buf(header.nonce, sizeof(header.nonce));
+
+    uLongf size = compressBound(body_size);
+    g_autofree guint8 *bytes = g_malloc(sizeof(header) + size + TAG_BYTES);
+    guint8 *content = bytes + sizeof(header);
+    if (body_size >= COMPRESS_FROM_BYTES &&
+        compress2(content, &size, (const Bytef *)body, body_size, Z_BEST_SPEED) == Z_OK) {
+        header.encoding = ENCODING_ZLIB;
+    } else {
+        size = body_size;
+        memcpy(content, body, size);
+    }
+
+    const size_t sealed_size = sizeof(header) + size + TAG_BYTES;
+    if (body_size > WIRE_MAX_BODY_BYTES || sealed_size > WIRE_MAX_ENVELOPE_BYTES) {
+        error_set(error, BERTH_ERROR_LIMIT, "a message of %zu bytes, %zu when sealed, is past the limits of %d and %d",
+                  body_size, sealed_size, WIRE_MAX_BODY_BYTES, WIRE_MAX_ENVELOPE_BYTES);
+        return NULL;
+    }
+    memcpy(bytes, &header, sizeof(header));
+    crypto_aead_xchacha20poly1305_ietf_encrypt(content, NULL, content, size, bytes, sizeof(header), NULL, header.nonce,
+                                               key->bytes);
+    return g_bytes_new_take(g_steal_pointer(&bytes), sealed_size);
+}
+
+static size_t stated_body_size(const Header *header)
+{
+    guint32 size = 0;
+    memcpy(&size, header->body_size, sizeof(size));
+    return GUINT32_FROM_BE(size);
+}
+
+static Refusal check_header(const Header *header, Direction direction)
+{
+    if (memcmp(header->magic, "berth", sizeof(header->magic)) != 0)
+        return REFUSAL_MALFORMED;
+    if (header->version != VERSION)
+        return REFUSAL_VERSION;
+    if (header->direction != direction || header->encoding > ENCODING_ZLIB)
+        return REFUSAL_MALFORMED;
+    return stated_body_size(header) > WIRE_MAX_BODY_BYTES ? REFUSAL_OVERSIZED : REFUSAL_NONE;
+}
+
+static const Key *decrypt(const Keys *keys, const guint8 *bytes, size_t size, guint8 *content)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        if (crypto_aead_xchacha20poly1305_ietf_decrypt(content, NULL, NULL, bytes + sizeof(Header),
+                                                       size - sizeof(Header), bytes, sizeof(Header),
+                                                       ((const Header *)bytes)->nonce, keys->items[i].bytes) == 0)
+            return &keys->items[i];
+    }
+    return NULL;
+}
+
+/* Never writes more than @stated_size, whatever the stream would expand to. */
+static Refusal inflate_content(guint8 **content, uLongf *size, size_t stated_size)
+{
+    g_autofree guint8 *compressed = *content;
+    const uLong compressed_size = *size;
+
+    *content = g_malloc(stated_size + 1);
+    *size = stated_size;
+    const int status = uncompress(*content, size, compressed, compressed_size);
+    if (status == Z_BUF_ERROR)
+        return REFUSAL_OVERSIZED;
+    return status == Z_OK ? REFUSAL_NONE : REFUSAL_MALFORMED;
+}
+
+Refusal envelope_open(const Keys *keys, Direction direction, const guint8 *bytes, size_t size, char **body, Key *key)
+{
+    if (size > WIRE_MAX_ENVELOPE_BYTES)
+        return REFUSAL_OVERSIZED;
+    if (size < sizeof(Header) + TAG_BYTES)
+        return REFUSAL_MALFORMED;
+    const Header *header = (const Header *)bytes;
+    Refusal refusal = check_header(header, direction);
+    if (refusal)
+        return refusal;
+
+    uLongf content_size = size - sizeof(Header) - TAG_BYTES;
+    g_autofree guint8 *content = g_malloc(content_size + 1);
+    const Key *fitting = decrypt(keys, bytes, size, content);
+    if (!fitting)
+        return REFUSAL_KEY;
+    if (header->encoding == ENCODING_ZLIB)
+        refusal = inflate_content(&content, &content_size, stated_body_size(header));
+    if (refusal)
+        return refusal;
+    if (content_size != stated_body_size(header) || memchr(content, '\0', content_size))
+        return REFUSAL_MALFORMED;
+
+    content[content_size] = '\0';
+    *body = (char *)g_steal_pointer(&content);
+    *key = *fitting;
+    return REFUSAL_NONE;
+}

@@ -1,0 +1,65 @@
+/* What travels inside envelopes: an agent's requests and a scheduler's replies. Unknown members are ignored. */
+#pragma once
+#include "common/report.h"
+
+/* Random, and repeated by the reply: no recorded reply fits another request. */
+typedef struct {
+    char text[33];
+} Nonce;
+
+/* Offered by a scheduler, and never twice: no recorded request fits another session. */
+typedef struct {
+    guint64 run; /* random, for each start of a scheduler; 0 for no session */
+    guint64 number;
+} SessionId;
+
+/* Names one set of guards. */
+typedef struct {
+    guint64 run; /* 0 for none */
+    guint64 generation;
+} GuardsVersion;
+
+typedef enum {
+    REQUEST_HELLO,  /* asks for a session */
+    REQUEST_REPORT, /* a part of a snapshot, a delta or a heartbeat */
+    REQUEST_WATCH,  /* acknowledges the guards in force, and asks for the next */
+} RequestType;
+
+typedef struct {
+    RequestType type;
+    char *node_name;
+    Nonce nonce;
+    SessionId session;
+    guint64 counter; /* grows with each request of the session, those sent again included */
+
+    guint64 sequence; /* of a report: from 1, and the same when sent again */
+    bool more;        /* further parts of the snapshot follow */
+    Report *report;
+
+    GuardsVersion in_force; /* of a watch */
+    bool hold;              /* the reply may wait for a change */
+} Request;
+
+typedef struct {
+    Nonce nonce;
+    SessionId offer; /* if set, the request was not applied, and the agent starts this session with a snapshot */
+    gint64 heartbeat_us, usage_period_us;
+    GStrv replicas;  /* nanomsg addresses; may be NULL */
+    char *decree;    /* the leader's answer to a watch; see decree.h */
+    char *signature; /* of @decree, if the scheduler has a signing key */
+} Reply;
+
+Nonce nonce_new(void);
+
+/* Free the text with g_free(). */
+char *request_encode(const Request *request);
+char *reply_encode(const Reply *reply);
+
+/* Fill a zeroed struct, which is to be cleared whatever the result. */
+bool request_decode(const char *text, Request *request);
+bool reply_decode(const char *text, Reply *reply);
+
+void request_clear(Request *request);
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)

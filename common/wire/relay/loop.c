@@ -1,0 +1,190 @@
+#include "common/wire/relay/loop.h"
+
+#include <errno.h>
+#include <nanomsg/nn.h>
+#include <sys/epoll.h>
+
+#include "common/wire/address.h"
+#include "common/wire/channel.h"
+#include "common/wire/relay/raw.h"
+#include "common/wire/relay/sweeper.h"
+
+enum {
+    TICK_MS = 500,
+    BATCH_BYTES = 128 * 1024,
+};
+
+/* An epoll event carries an endpoint's id, 0 being the channel, and this bit if it is about sending. */
+#define EVENT_CAN_SEND ((guint64)1 << 32)
+
+typedef struct {
+    guint32 id;
+    int socket;
+    bool listener;
+    bool dropped;        /* a message, since the last FRAME_READY */
+    guint64 connections; /* made so far, as of the last FRAME_READY */
+} Line;
+
+typedef struct {
+    Channel channel;
+    int epoll;
+    GHashTable *lines; /* by id */
+    Line *listener;
+    Sweeper *sweeper;
+    gint64 tick_at_us;
+    RelayExit exit;
+} Relay;
+
+const char *relay_exit_text(RelayExit status)
+{
+    switch (status) {
+    case RELAY_EXIT_LISTEN:
+        return "it could not listen";
+    case RELAY_EXIT_DESCRIPTORS:
+        return "connections used up its descriptors; if they are all agents, raise `ulimit -Hn`";
+    case RELAY_EXIT_MEMORY:
+        return "connections took it past its memory limit";
+    default:
+        return "it lost its channel";
+    }
+}
+
+static void watch(const Relay *relay, int fd, guint32 events, guint64 tag)
+{
+    epoll_ctl(relay->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = events, .data.u64 = tag });
+}
+
+static void open_line(Relay *relay, const Frame *frame, const char *address)
+{
+    const bool listener = frame->type == FRAME_LISTEN;
+    const int socket = listener ? raw_listen(address) : raw_dial(address);
+    Frame answer = { .type = FRAME_OPENED, .endpoint_id = frame->endpoint_id };
+
+    if (socket < 0) {
+        const int failure = errno;
+        answer.type = FRAME_FAILED;
+        answer.size = sizeof(failure);
+        channel_queue(&relay->channel, answer, &failure);
+        if (listener)
+            relay->exit = RELAY_EXIT_LISTEN;
+        return;
+    }
+    Line *line = g_new(Line, 1);
+    *line = (Line){ .id = frame->endpoint_id, .socket = socket, .listener = listener };
+    g_hash_table_insert(relay->lines, GUINT_TO_POINTER(line->id), line);
+    watch(relay, raw_signal_fd(socket, NN_RCVFD), EPOLLIN, line->id);
+    if (listener) {
+        relay->listener = line;
+        relay->sweeper = sweeper_new(socket, address_path(address) != NULL);
+    } else {
+        /* nanomsg announces no connection, but this descriptor turns readable with each. */
+        watch(relay, raw_signal_fd(socket, NN_SNDFD), EPOLLIN | EPOLLET, line->id | EVENT_CAN_SEND);
+    }
+    channel_queue(&relay->channel, answer, NULL);
+}
+
+static void close_line(Relay *relay, Line *line)
+{
+    if (line->listener) {
+        relay->listener = NULL;
+        g_clear_pointer(&relay->sweeper, sweeper_free);
+    }
+    nn_close(line->socket);
+    g_hash_table_remove(relay->lines, GUINT_TO_POINTER(line->id));
+}
+
+static void obey(Relay *relay, const Frame *frame, const guint8 *payload)
+{
+    Line *line = g_hash_table_lookup(relay->lines, GUINT_TO_POINTER(frame->endpoint_id));
+
+    if (frame->type == FRAME_LISTEN || frame->type == FRAME_DIAL)
+        open_line(relay, frame, (const char *)payload);
+    else if (line && frame->type == FRAME_CLOSE)
+        close_line(relay, line);
+    else if (line && line->listener)
+        raw_reply(line->socket, frame->route, payload, frame->size);
+    else if (line && !raw_request(line->socket, payload, frame->size))
+        line->dropped = true;
+}
+
+static void read_channel(Relay *relay)
+{
+    const guint8 *payload = NULL;
+    Frame frame;
+
+    if (!channel_fill(&relay->channel))
+        relay->exit = RELAY_EXIT_CHANNEL;
+    while (!relay->exit && (payload = channel_take(&relay->channel, &frame)))
+        obey(relay, &frame, payload);
+}
+
+static void read_line(Relay *relay, const Line *line)
+{
+    Frame frame = { .type = FRAME_MESSAGE, .endpoint_id = line->id };
+    void *message = NULL;
+
+    while (relay->channel.output->len < BATCH_BYTES &&
+           (message = raw_receive(line->socket, &frame.route, &frame.size))) {
+        channel_queue(&relay->channel, frame, message);
+        nn_freemsg(message);
+    }
+}
+
+static void announce_ready(Relay *relay, Line *line)
+{
+    const guint64 connections = nn_get_statistic(line->socket, NN_STAT_ESTABLISHED_CONNECTIONS);
+
+    if (line->dropped || connections != line->connections)
+        channel_queue(&relay->channel, (Frame){ .type = FRAME_READY, .endpoint_id = line->id }, NULL);
+    line->dropped = false;
+    line->connections = connections;
+}
+
+static void handle_event(Relay *relay, guint64 tag)
+{
+    Line *line = g_hash_table_lookup(relay->lines, GUINT_TO_POINTER((guint32)tag));
+
+    if (tag == 0)
+        read_channel(relay);
+    else if (line && tag & EVENT_CAN_SEND)
+        announce_ready(relay, line);
+    else if (line)
+        read_line(relay, line);
+}
+
+static void tick(Relay *relay)
+{
+    const gint64 now_us = g_get_monotonic_time();
+    EndpointStats news = { 0 };
+
+    if (!relay->listener || relay->exit || now_us < relay->tick_at_us)
+        return;
+    relay->tick_at_us = now_us + TICK_MS * G_TIME_SPAN_MILLISECOND;
+    relay->exit = sweeper_tick(relay->sweeper, now_us, &news);
+    channel_queue(&relay->channel,
+                  (Frame){ .type = FRAME_STATS, .endpoint_id = relay->listener->id, .size = sizeof(news) }, &news);
+}
+
+RelayExit relay_loop(int channel_fd)
+{
+    /* Static, as it lasts until the process ends. */
+    static Relay relay;
+    struct epoll_event events[32];
+
+    relay.channel = channel_open(channel_fd);
+    relay.epoll = epoll_create1(EPOLL_CLOEXEC);
+    relay.lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    watch(&relay, channel_fd, EPOLLIN, 0);
+    while (!relay.exit) {
+        const int count = epoll_wait(relay.epoll, events, G_N_ELEMENTS(events), relay.listener ? TICK_MS : -1);
+        if (count < 0 && errno != EINTR)
+            return RELAY_EXIT_CHANNEL;
+        for (int i = 0; i < count; i++)
+            handle_event(&relay, events[i].data.u64);
+        tick(&relay);
+        /* This blocks while the program is busy, which pushes back on the peers. */
+        if (!channel_flush(&relay.channel))
+            return RELAY_EXIT_CHANNEL;
+    }
+    return relay.exit;
+}

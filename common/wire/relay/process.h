@@ -1,0 +1,12 @@
+/* The life of the relay: this program's own binary, started again to do nothing but run nanomsg. */
+#pragma once
+#include "common/error.h"
+
+/* Call first in main(). Returns at once, unless this process was started as a relay: then it never does. */
+void relay_main(int argc, char **argv);
+
+/* @fd is the caller's end of the channel, and does not block. The relay dies with the calling thread. */
+bool relay_process_start(GPid *pid, int *fd, GError **error);
+
+/* Kills it if need be, reaps it, and says how it ended. Free with g_free(). */
+char *relay_process_end(GPid pid);

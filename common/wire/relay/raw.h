@@ -1,0 +1,17 @@
+/* nanomsg's raw REQ and REP sockets, which allow several requests at a time and replies in any order. */
+#pragma once
+#include "common/wire/endpoint.h"
+
+/* A nanomsg socket, or -1 and errno. */
+int raw_listen(const char *address);
+int raw_dial(const char *address);
+
+/* The descriptor behind NN_RCVFD or NN_SNDFD. */
+int raw_signal_fd(int socket, int option);
+
+/* None of these waits. A request fails if there is no connection or it is busy; a reply is then dropped. */
+bool raw_request(int socket, const guint8 *bytes, size_t size);
+void raw_reply(int socket, Route route, const guint8 *bytes, size_t size);
+
+/* NULL if there is nothing to read. Free with nn_freemsg(). */
+void *raw_receive(int socket, Route *route, guint32 *size);
