@@ -18,6 +18,9 @@ typedef struct {
 
 typedef struct {
     guint64 messages, bytes, snapshots, transport_restarts;
+    guint64 connections;             /* open now */
+    guint64 broken_connections;      /* ended, for any reason */
+    guint64 swept_connections;       /* ended by berth, as a stranger's or as long silent */
     LIST_OF(const Refusals) refused; /* every cause, at zero too */
 } HubStats;
 

@@ -1,0 +1,291 @@
+#include "scheduler/agents/hub.h"
+
+#include <sodium.h>
+
+#include "common/wire/address.h"
+#include "common/wire/alarm.h"
+#include "common/wire/decree.h"
+#include "common/wire/endpoint.h"
+#include "common/wire/envelope.h"
+#include "common/wire/limits.h"
+#include "common/wire/relay/process.h"
+#include "scheduler/agents/sessions.h"
+#include "scheduler/clock.h"
+
+#define MAX_USAGE_PERIOD_US (10 * G_TIME_SPAN_SECOND)
+
+/* All that is needed to answer a request, now or later. */
+typedef struct {
+    Route route;
+    Key key; /* the request's own, which in a rotation may be the only one that the agent has */
+    Nonce nonce;
+    gint64 heard_at_us;
+} Caller;
+
+struct Hub {
+    Core *core;
+    guint64 run;
+    KeyFile *keys, *signing_keys;
+    Endpoint *endpoint;
+    Sessions *sessions;
+    GHashTable *watchers; /* a Caller for each node whose reply is held back */
+    bool leading;
+    Alarm *tick;
+    gint64 heartbeat_us, usage_period_us;
+    char *advertise;
+    GStrv replicas;
+    HubStats stats;
+    Refusals refused[REFUSAL_COUNT];
+    gint64 quiet_until_us[REFUSAL_COUNT];
+};
+
+bool hub_helper_main(int argc, char **argv, G_GNUC_UNUSED int *status)
+{
+    relay_main(argc, argv);
+    return false;
+}
+
+static void answer(const Hub *hub, const Caller *caller, Reply reply)
+{
+    g_autoptr(GError) error = NULL;
+
+    reply.nonce = caller->nonce;
+    reply.heartbeat_us = hub->heartbeat_us;
+    reply.usage_period_us = hub->usage_period_us;
+    reply.replicas = *hub->replicas ? hub->replicas : NULL;
+    g_autofree char *body = reply_encode(&reply);
+    g_autoptr(GBytes) message = envelope_seal(&caller->key, TO_AGENT, body, &error);
+    if (message)
+        endpoint_send(hub->endpoint, caller->route, message);
+    else
+        g_warning("cannot send a node its guards, which will lapse: %s", error->message);
+}
+
+/* With no decree, unless this replica leads. */
+static void answer_watch(const Hub *hub, const char *node_name, const Caller *caller)
+{
+    const Guards *guards = core_guards(hub->core, node_name);
+    g_autofree char *decree = guards ? decree_write(node_name, &caller->nonce, hub->run, guards) : NULL;
+    g_autofree char *signature =
+        decree && hub->signing_keys ? decree_sign(decree, &key_file_keys(hub->signing_keys)->items[0]) : NULL;
+
+    answer(hub, caller, (Reply){ .decree = decree, .signature = signature });
+}
+
+static void take_watch(Hub *hub, const Request *watch, const Caller *caller, Now now)
+{
+    const bool ours = watch->in_force.run == hub->run;
+
+    if (ours)
+        core_guards_acknowledged(hub->core, watch->node_name, watch->in_force.generation, now);
+    const Guards *guards = core_guards(hub->core, watch->node_name);
+    if (watch->hold && (!guards || (ours && guards->generation == watch->in_force.generation))) {
+        g_hash_table_replace(hub->watchers, g_strdup(watch->node_name), g_memdup2(caller, sizeof(*caller)));
+    } else {
+        g_hash_table_remove(hub->watchers, watch->node_name);
+        answer_watch(hub, watch->node_name, caller);
+    }
+}
+
+static Refusal take_report(Hub *hub, const Request *request, const Report *ready, Now now)
+{
+    if (request->more)
+        core_expect_report(hub->core, request->node_name, now);
+    if (!ready)
+        return REFUSAL_NONE;
+    if (!core_report(hub->core, request->node_name, ready, now)) {
+        sessions_end(hub->sessions, request->node_name);
+        return ready->snapshot ? REFUSAL_LIMIT : REFUSAL_SESSION;
+    }
+    hub->stats.snapshots += ready->snapshot;
+    return REFUSAL_NONE;
+}
+
+static Refusal take_request(Hub *hub, Request *request, const Caller *caller, Now now)
+{
+    g_autoptr(Report) ready = NULL;
+    Refusal refusal = REFUSAL_NONE;
+
+    if (request->type != REQUEST_HELLO)
+        refusal = sessions_accept(hub->sessions, request, now.steady_us, &ready);
+    if (request->type == REQUEST_WATCH) {
+        if (!refusal)
+            take_watch(hub, request, caller, now);
+        return refusal;
+    }
+    if (request->type == REQUEST_REPORT && !refusal)
+        refusal = take_report(hub, request, ready, now);
+    if (request->type == REQUEST_HELLO || refusal == REFUSAL_SESSION)
+        answer(hub, caller, (Reply){ .offer = sessions_offer(hub->sessions, now.steady_us) });
+    else if (!refusal)
+        answer(hub, caller, (Reply){ 0 });
+    return refusal;
+}
+
+static void count_refusal(Hub *hub, Refusal refusal, const Request *request, gint64 now_us)
+{
+    /* Every agent sends one of these after a restart. */
+    const bool routine = refusal == REFUSAL_SESSION && request->session.run != hub->run;
+
+    hub->refused[refusal].count++;
+    if (routine || now_us < hub->quiet_until_us[refusal])
+        return;
+    hub->quiet_until_us[refusal] = now_us + G_TIME_SPAN_MINUTE;
+    g_warning("refused a message from %s (%s, %" G_GUINT64_FORMAT " so far): %s",
+              request->node_name ? request->node_name : "an unknown sender", refusal_name(refusal),
+              hub->refused[refusal].count, refusal_advice(refusal));
+}
+
+static void on_received(gpointer owner, Route route, const guint8 *bytes, size_t size)
+{
+    Hub *hub = owner;
+    const Now now = clock_now();
+    Caller caller = { .route = route, .heard_at_us = now.steady_us };
+    g_auto(Request) request = { 0 };
+    g_autofree char *body = NULL;
+
+    hub->stats.messages++;
+    hub->stats.bytes += size;
+    Refusal refusal = envelope_open(key_file_keys(hub->keys), TO_SCHEDULER, bytes, size, &body, &caller.key);
+    if (!refusal && !request_decode(body, &request))
+        refusal = REFUSAL_MALFORMED;
+    caller.nonce = request.nonce;
+    if (!refusal)
+        refusal = take_request(hub, &request, &caller, now);
+    if (refusal)
+        count_refusal(hub, refusal, &request, now.steady_us);
+}
+
+static void answer_watchers(Hub *hub, gint64 heard_by_us)
+{
+    GHashTableIter iter;
+    gpointer node_name = NULL;
+    gpointer caller = NULL;
+
+    g_hash_table_iter_init(&iter, hub->watchers);
+    while (g_hash_table_iter_next(&iter, &node_name, &caller)) {
+        if (((Caller *)caller)->heard_at_us <= heard_by_us) {
+            answer_watch(hub, node_name, caller);
+            g_hash_table_iter_remove(&iter);
+        }
+    }
+}
+
+static void on_tick(gpointer owner)
+{
+    Hub *hub = owner;
+    const gint64 now_us = clock_now().steady_us;
+
+    answer_watchers(hub, now_us - WIRE_HOLD_US);
+    sessions_forget_silent(hub->sessions, now_us);
+    alarm_set(hub->tick, now_us + G_TIME_SPAN_SECOND);
+}
+
+void hub_send_guards(Hub *hub)
+{
+    char *node_name = NULL;
+
+    while ((node_name = core_take_guard_change(hub->core))) {
+        const Caller *caller = g_hash_table_lookup(hub->watchers, node_name);
+        if (caller)
+            answer_watch(hub, node_name, caller);
+        g_hash_table_remove(hub->watchers, node_name);
+        g_free(node_name);
+    }
+    /* The guards in force are another leader's, changed or not. */
+    const bool leading = core_is_leading(hub->core) && core_is_synced(hub->core);
+    if (leading && !hub->leading)
+        answer_watchers(hub, G_MAXINT64);
+    hub->leading = leading;
+}
+
+/* A node stays fresh through one lost heartbeat, and a restarted scheduler hears from it within the grace. */
+static void set_periods(Hub *hub, const Config *config)
+{
+    const gint64 grace_us = config->agent_grace_us ? config->agent_grace_us : G_MAXINT64;
+
+    hub->heartbeat_us = CLAMP(MIN(config->stale_after_us / 3, grace_us / 2), WIRE_MIN_PERIOD_US, WIRE_MAX_HEARTBEAT_US);
+    hub->usage_period_us = CLAMP(config->usage_window_us / 2, 5 * WIRE_MIN_PERIOD_US, MAX_USAGE_PERIOD_US);
+}
+
+static bool open_keys(Hub *hub, const HubOptions *options, GError **error)
+{
+    hub->keys = key_file_open(KEY_SHARED, options->key_file, error);
+    if (!hub->keys || !options->guard_key_file)
+        return hub->keys != NULL;
+    hub->signing_keys = key_file_open(KEY_SIGNING, options->guard_key_file, error);
+    return hub->signing_keys != NULL;
+}
+
+Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError **error)
+{
+    g_autoptr(Hub) hub = g_new0(Hub, 1);
+
+    if (options->advertise && !address_is_numeric(options->advertise)) {
+        error_set(error, BERTH_ERROR_INVALID, "--advertise: \"%s\" is not tcp://IP:PORT", options->advertise);
+        return NULL;
+    }
+    if (!open_keys(hub, options, error))
+        return NULL;
+    hub->endpoint = endpoint_listen(options->address, &(EndpointHandlers){ .received = on_received }, hub, error);
+    if (!hub->endpoint)
+        return NULL;
+
+    hub->core = core;
+    randombytes_buf(&hub->run, sizeof(hub->run));
+    hub->run |= 1;
+    hub->sessions = sessions_new(hub->run);
+    hub->watchers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    hub->advertise = g_strdup(options->advertise);
+    hub_set_replicas(hub, NULL);
+    set_periods(hub, config);
+    for (Refusal refusal = 0; refusal < REFUSAL_COUNT; refusal++)
+        hub->refused[refusal].cause = refusal_name(refusal);
+    hub->tick = alarm_new(on_tick, hub);
+    alarm_set(hub->tick, 0);
+    return g_steal_pointer(&hub);
+}
+
+void hub_free(Hub *hub)
+{
+    if (!hub)
+        return;
+    alarm_free(hub->tick);
+    endpoint_free(hub->endpoint);
+    sessions_free(hub->sessions);
+    g_clear_pointer(&hub->watchers, g_hash_table_unref);
+    key_file_free(hub->keys);
+    key_file_free(hub->signing_keys);
+    g_free(hub->advertise);
+    g_strfreev(hub->replicas);
+    g_free(hub);
+}
+
+void hub_set_replicas(Hub *hub, const char *const *addresses)
+{
+    GPtrArray *replicas = g_ptr_array_new();
+
+    if (hub->advertise)
+        g_ptr_array_add(replicas, g_strdup(hub->advertise));
+    for (const char *const *address = addresses; address && *address; address++) {
+        if (replicas->len < WIRE_MAX_REPLICAS && g_strcmp0(*address, hub->advertise) != 0)
+            g_ptr_array_add(replicas, g_strdup(*address));
+    }
+    g_ptr_array_add(replicas, NULL);
+    g_strfreev(hub->replicas);
+    hub->replicas = (GStrv)g_ptr_array_free(replicas, FALSE);
+}
+
+HubStats hub_stats(const Hub *hub)
+{
+    const EndpointStats endpoint = endpoint_stats();
+    HubStats stats = hub->stats;
+
+    stats.transport_restarts = endpoint.relay_restarts;
+    stats.connections = endpoint.connections;
+    stats.broken_connections = endpoint.broken_connections;
+    stats.swept_connections = endpoint.swept_connections;
+    stats.refused.items = &hub->refused[REFUSAL_NONE + 1];
+    stats.refused.count = REFUSAL_COUNT - 1;
+    return stats;
+}

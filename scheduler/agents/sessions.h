@@ -1,0 +1,25 @@
+/* Decides which requests count: it refuses replays, notices gaps and joins a snapshot's parts. No I/O and no clock.
+ *
+ * Offering a session changes nothing, so a replayed hello does no harm. A session's number is the time of its offer;
+ * it replaces only an older one, and must begin soon, so a node that has long been silent can be forgotten. */
+#pragma once
+#include "common/wire/message.h"
+#include "common/wire/refusal.h"
+
+typedef struct Sessions Sessions;
+
+/* @run must differ from every other scheduler's, past or present, and not be 0. */
+Sessions *sessions_new(guint64 run);
+void sessions_free(Sessions *sessions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sessions, sessions_free)
+
+SessionId sessions_offer(Sessions *sessions, gint64 now_us);
+
+/* Takes a report or a watch. Sets @ready, for the caller to free, when there is a report to apply: not for a part
+ * that others follow, nor for a report that was sent again. */
+Refusal sessions_accept(Sessions *sessions, Request *request, gint64 now_us, Report **ready);
+
+/* Nothing more counts from this node until it begins a new session. */
+void sessions_end(Sessions *sessions, const char *node_name);
+
+void sessions_forget_silent(Sessions *sessions, gint64 now_us);
