@@ -36,6 +36,7 @@ typedef struct {
     NodeState *node;                  /* NULL when it is on none */
     ReservationState *placeholder_of; /* NULL for a real pod */
     guint32 *claim_slots;             /* where each of its ports is in the port book */
+    guint32 cohort_slot;              /* where it is in the rule index */
     bool assumed;                     /* decided here, and not yet seen in the cluster */
     bool lifted;                      /* left out for a moment, to see what would fit without it */
 } Occupant;

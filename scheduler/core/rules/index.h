@@ -6,7 +6,7 @@ RuleIndex *rule_index_new(void);
 void rule_index_free(RuleIndex *index);
 
 /* Its pod and its node are set, and do not change between the two calls. */
-void rule_index_add(RuleIndex *index, const Occupant *occupant);
+void rule_index_add(RuleIndex *index, Occupant *occupant);
 void rule_index_remove(RuleIndex *index, const Occupant *occupant);
 
 /* node->node has been set or cleared, or its labels, taints or cordon have changed. */
