@@ -18,6 +18,29 @@ void read_volume_claim(Reader *reader, const cJSON *json, Object *object)
     }
 }
 
+/* CSI drivers have taken over these in-tree kinds, whose disks count against those drivers' attach limits. */
+static void read_migrated_disk(Reader *reader, const cJSON *spec, Volume *volume)
+{
+    static const struct {
+        const char *source, *handle, *driver;
+    } kinds[] = {
+        { "awsElasticBlockStore", "volumeID", "ebs.csi.aws.com" },
+        { "azureDisk", "diskURI", "disk.csi.azure.com" },
+        { "cinder", "volumeID", "cinder.csi.openstack.org" },
+        { "gcePersistentDisk", "pdName", "pd.csi.storage.gke.io" },
+        { "portworxVolume", "volumeID", "pxd.portworx.com" },
+        { "vsphereVolume", "volumePath", "csi.vsphere.vmware.com" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const cJSON *source = read_object(reader, spec, kinds[i].source);
+        if (source) {
+            volume->csi_driver = storage_atom(kinds[i].driver);
+            volume->csi_handle = read_atom(reader, source, kinds[i].handle);
+        }
+    }
+}
+
 void read_volume(Reader *reader, const cJSON *json, Object *object)
 {
     const cJSON *spec = read_object(reader, json, "spec"), *csi = read_object(reader, spec, "csi");
@@ -27,6 +50,8 @@ void read_volume(Reader *reader, const cJSON *json, Object *object)
     volume->required_nodes = read_node_terms(reader, required, "nodeSelectorTerms");
     volume->csi_driver = read_atom(reader, csi, "driver");
     volume->csi_handle = read_atom(reader, csi, "volumeHandle");
+    if (!csi)
+        read_migrated_disk(reader, spec, volume);
 }
 
 static bool read_attach_limit(Reader *reader, const cJSON *json, AttachLimit *limit)

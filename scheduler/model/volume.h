@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Object meta;
     const NodeTerms *required_nodes;
-    Atom csi_driver, csi_handle;
+    Atom csi_driver, csi_handle; /* also of an in-tree disk that a CSI driver has taken over */
 } Volume;
 
 typedef struct {
