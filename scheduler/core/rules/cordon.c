@@ -1,5 +1,5 @@
 /* A cordoned node takes only pods that tolerate node.kubernetes.io/unschedulable. */
-#include "scheduler/core/rules/query/tally.h"
+#include "scheduler/core/rules/query/census.h"
 #include "scheduler/core/rules/rules.h"
 
 void rule_cordon(Attempt *attempt)
@@ -10,7 +10,7 @@ void rule_cordon(Attempt *attempt)
     if (topology->covered == 0 || tolerations_cover_cordon(attempt->pod->tolerations))
         return;
 
-    g_auto(Tally) cordoned = tally_new(topology);
+    g_auto(Census) cordoned = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology) {
         const Node *node = domain_sample(attempt->ledger, topology, domain);
 
@@ -18,5 +18,5 @@ void rule_cordon(Attempt *attempt)
         any |= cordoned.counts[domain];
     }
     if (any)
-        tally_refuse_outside(&cordoned, attempt, 0, 0, REASON_CORDONED);
+        census_refuse_outside(&cordoned, attempt, 0, 0, REASON_CORDONED);
 }

@@ -13,60 +13,60 @@ static bool matches_all(const Ledger *ledger, PodTerms terms, const Pod *pod)
 }
 
 /* As in kube-scheduler, only a pod that matches every term counts for any of them. */
-static guint tally_companions(Tallies *tallies, const Attempt *attempt, PodTerms terms)
+static guint count_companions(Censuses *censuses, const Attempt *attempt, PodTerms terms)
 {
     const GPtrArray *matching = cohorts_matching(attempt->ledger->rule_index->cohorts, terms.items[0].selector);
     guint found = 0;
 
     FOR_EACH (term, terms)
-        tallies_for(tallies, attempt->ledger, term->topology_key);
+        censuses_for(censuses, attempt->ledger, term->topology_key);
     FOR_EACH_PTR (const Cohort, cohort, matching) {
         if (!matches_all(attempt->ledger, terms, cohort->sample))
             continue;
-        FOR_EACH (tally, *tallies)
-            found += tally_add(tally, attempt, cohort, 1, NULL);
+        FOR_EACH (census, *censuses)
+            found += census_add(census, attempt, cohort, 1, NULL);
     }
     return found;
 }
 
 static void check_affinity(Attempt *attempt, PodTerms terms)
 {
-    g_auto(Tallies) tallies = { 0 };
+    g_auto(Censuses) censuses = { 0 };
 
     /* The first of a group that wants to stay together may go to any node that has the keys. */
     bool is_first =
-        tally_companions(&tallies, attempt, terms) == 0 && matches_all(attempt->ledger, terms, attempt->pod);
-    FOR_EACH (tally, tallies) {
-        tally->counts[NO_DOMAIN] = -1;
-        tally_refuse_outside(tally, attempt, is_first ? 0 : 1, G_MAXINT32, REASON_POD_AFFINITY);
+        count_companions(&censuses, attempt, terms) == 0 && matches_all(attempt->ledger, terms, attempt->pod);
+    FOR_EACH (census, censuses) {
+        census->counts[NO_DOMAIN] = -1;
+        census_refuse_outside(census, attempt, is_first ? 0 : 1, G_MAXINT32, REASON_POD_AFFINITY);
     }
 }
 
-static void refuse_occupied(Attempt *attempt, Tallies tallies, Reason reason)
+static void refuse_occupied(Attempt *attempt, Censuses censuses, Reason reason)
 {
-    FOR_EACH (tally, tallies)
-        tally_refuse_outside(tally, attempt, 0, 0, reason);
+    FOR_EACH (census, censuses)
+        census_refuse_outside(census, attempt, 0, 0, reason);
 }
 
 static void check_anti_affinity(Attempt *attempt, PodTerms terms)
 {
-    g_auto(Tallies) tallies = { 0 };
+    g_auto(Censuses) censuses = { 0 };
 
     FOR_EACH (term, terms)
-        tally_targets(&tallies, attempt, term, 1);
-    refuse_occupied(attempt, tallies, REASON_POD_ANTI_AFFINITY);
+        count_targets(&censuses, attempt, term, 1);
+    refuse_occupied(attempt, censuses, REASON_POD_ANTI_AFFINITY);
 }
 
 static void check_repulsion(Attempt *attempt)
 {
     const GPtrArray *minding = cohorts_minding(attempt->ledger->rule_index->cohorts, attempt->pod->meta.labels);
-    g_auto(Tallies) tallies = { 0 };
+    g_auto(Censuses) censuses = { 0 };
 
     FOR_EACH_PTR (const Cohort, cohort, minding) {
         FOR_EACH (term, cohort->sample->constraints->required_anti_affinity)
-            tally_if_target(&tallies, attempt, cohort, term, 1);
+            count_if_target(&censuses, attempt, cohort, term, 1);
     }
-    refuse_occupied(attempt, tallies, REASON_REPELLED);
+    refuse_occupied(attempt, censuses, REASON_REPELLED);
 }
 
 void rule_pod_affinity(Attempt *attempt)

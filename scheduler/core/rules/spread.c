@@ -3,10 +3,10 @@
 #include "scheduler/core/rules/rules.h"
 
 /* The fewest peers in a domain of @scope; none while there are fewer domains than the constraint asks for. */
-VECTORISED static gint32 fewest_peers(const Tally *peers, const NodeSet *scope, gint32 min_domains)
+VECTORISED static gint32 fewest_peers(const Census *peers, const NodeSet *scope, gint32 min_domains)
 {
     guint domains = 0;
-    g_auto(Tally) present = tally_presence(peers->topology, scope, &domains);
+    g_auto(Census) present = mark_presence(peers->topology, scope, &domains);
     gint32 fewest = G_MAXINT32;
 
     if (domains == 0 || (gint64)domains < min_domains)
@@ -23,11 +23,11 @@ static void check_skew(Attempt *attempt, const Spread *spread, const NodeSet *ke
 {
     const Topology *topology = topology_by_label(attempt->ledger, spread->topology_key);
     g_auto(NodeSet) scope = spread_scope(attempt, spread, keyed);
-    g_auto(Tally) peers = tally_peers(attempt, topology, spread_peers(attempt, spread), &scope);
+    g_auto(Census) peers = count_peers(attempt, topology, spread_peers(attempt, spread), &scope);
     gint64 most = (gint64)fewest_peers(&peers, &scope, spread->min_domains) + spread->max_skew -
                   selector_matches(spread->selector, attempt->pod->meta.labels);
 
-    tally_refuse_outside(&peers, attempt, 0, MIN(most, G_MAXINT32), REASON_SPREAD);
+    census_refuse_outside(&peers, attempt, 0, MIN(most, G_MAXINT32), REASON_SPREAD);
 }
 
 void rule_spread(Attempt *attempt)

@@ -1,6 +1,6 @@
 /* A bound volume can be reached only from the nodes that its node affinity, and its zone and region labels, allow. */
+#include "scheduler/core/rules/query/census.h"
 #include "scheduler/core/rules/query/node_set.h"
-#include "scheduler/core/rules/query/tally.h"
 #include "scheduler/core/rules/query/volumes.h"
 #include "scheduler/core/rules/rules.h"
 
@@ -23,9 +23,9 @@ static const Topology *topology_named(const Attempt *attempt, const char *key)
 }
 
 /* Marks the domains that @names has. */
-static Tally mark_domains(const Topology *topology, GStrv names)
+static Census mark_domains(const Topology *topology, GStrv names)
 {
-    Tally marks = tally_new(topology);
+    Census marks = census_new(topology);
 
     for (GStrv name = names; *name; name++)
         marks.counts[topology_domain(topology, atom_find(*name))] = 1;
@@ -50,10 +50,10 @@ static void refuse_other_places(Attempt *attempt, size_t place, GStrv names)
     for (size_t i = 0; i < G_N_ELEMENTS(PLACES); i++)
         topologies[i] = topology_named(attempt, PLACES[i].key);
 
-    g_auto(Tally) own = mark_domains(topologies[place], names);
-    g_auto(Tally) successor = mark_domains(topology_named(attempt, PLACES[place].successor), names);
+    g_auto(Census) own = mark_domains(topologies[place], names);
+    g_auto(Census) successor = mark_domains(topology_named(attempt, PLACES[place].successor), names);
     FOR_EACH_FEASIBLE (index, attempt) {
-        const Tally *marks = own.topology->domain_of[index] != NO_DOMAIN ? &own : &successor;
+        const Census *marks = own.topology->domain_of[index] != NO_DOMAIN ? &own : &successor;
 
         if (!marks->counts[marks->topology->domain_of[index]] && !has_no_place(topologies, index))
             attempt_refuse(attempt, index, REASON_VOLUME_AFFINITY);

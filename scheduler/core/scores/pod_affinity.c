@@ -9,15 +9,15 @@
 /* What another pod's required affinity for this one counts for: kube-scheduler's hardPodAffinityWeight. */
 #define REQUIRED_TERM_WEIGHT 1
 
-static void tally_own_wishes(Tallies *tallies, const Attempt *attempt)
+static void count_own_wishes(Censuses *censuses, const Attempt *attempt)
 {
     FOR_EACH (term, attempt->pod->constraints->preferred_affinity)
-        tally_targets(tallies, attempt, term, term->weight);
+        count_targets(censuses, attempt, term, term->weight);
     FOR_EACH (term, attempt->pod->constraints->preferred_anti_affinity)
-        tally_targets(tallies, attempt, term, -term->weight);
+        count_targets(censuses, attempt, term, -term->weight);
 }
 
-static void tally_others_wishes(Tallies *tallies, const Attempt *attempt)
+static void count_others_wishes(Censuses *censuses, const Attempt *attempt)
 {
     const GPtrArray *minding = cohorts_minding(attempt->ledger->rule_index->cohorts, attempt->pod->meta.labels);
 
@@ -25,26 +25,26 @@ static void tally_others_wishes(Tallies *tallies, const Attempt *attempt)
         const Constraints *constraints = cohort->sample->constraints;
 
         FOR_EACH (term, constraints->required_affinity)
-            tally_if_target(tallies, attempt, cohort, term, REQUIRED_TERM_WEIGHT);
+            count_if_target(censuses, attempt, cohort, term, REQUIRED_TERM_WEIGHT);
         FOR_EACH (term, constraints->preferred_affinity)
-            tally_if_target(tallies, attempt, cohort, term, term->weight);
+            count_if_target(censuses, attempt, cohort, term, term->weight);
         FOR_EACH (term, constraints->preferred_anti_affinity)
-            tally_if_target(tallies, attempt, cohort, term, -term->weight);
+            count_if_target(censuses, attempt, cohort, term, -term->weight);
     }
 }
 
 void score_pod_affinity(Attempt *attempt)
 {
-    g_auto(Tallies) tallies = { 0 };
+    g_auto(Censuses) censuses = { 0 };
 
-    tally_own_wishes(&tallies, attempt);
-    tally_others_wishes(&tallies, attempt);
-    if (tallies.count == 0)
+    count_own_wishes(&censuses, attempt);
+    count_others_wishes(&censuses, attempt);
+    if (censuses.count == 0)
         return;
 
     g_auto(Points) points = points_new(attempt);
-    FOR_EACH (tally, tallies)
-        points_add_tally(&points, tally);
+    FOR_EACH (census, censuses)
+        points_add_census(&points, census);
 
     PointRange range = points_range(&points);
     if (range.highest > range.lowest)

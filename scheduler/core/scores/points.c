@@ -14,11 +14,11 @@ void points_clear(Points *points)
     g_clear_pointer(&points->of, g_free);
 }
 
-VECTORISED void points_add_tally(Points *points, const Tally *tally)
+VECTORISED void points_add_census(Points *points, const Census *census)
 {
     gint32 *restrict of = points->of;
-    const guint32 *restrict domain_of = tally->topology->domain_of;
-    const gint32 *restrict counts = tally->counts;
+    const guint32 *restrict domain_of = census->topology->domain_of;
+    const gint32 *restrict counts = census->counts;
 
     for (size_t i = points->ranked.first, end = points->ranked.end; i < end; i++)
         of[i] += counts[(gint32)domain_of[i]];

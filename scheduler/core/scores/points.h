@@ -1,7 +1,7 @@
 /* A scorer's raw points for each node in question, before they are scaled into the attempt's scores. */
 #pragma once
+#include "scheduler/core/rules/query/census.h"
 #include "scheduler/core/rules/query/node_set.h"
-#include "scheduler/core/rules/query/tally.h"
 
 typedef struct {
     NodeSet ranked; /* the feasible nodes, less any that the scorer leaves out; the others get no score */
@@ -17,7 +17,7 @@ void points_clear(Points *points);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Points, points_clear)
 
 /* Gives each node its domain's count. */
-void points_add_tally(Points *points, const Tally *tally);
+void points_add_census(Points *points, const Census *census);
 
 /* Among the ranked nodes. With none, lowest is above highest. */
 PointRange points_range(const Points *points);

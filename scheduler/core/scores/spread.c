@@ -19,7 +19,7 @@ static const struct {
 } DEFAULTS[] = { { "kubernetes.io/hostname", 3 }, { "topology.kubernetes.io/zone", 5 } };
 
 /* A peer weighs more where there are more domains to choose from, and a generous maxSkew waters differences down. */
-VECTORISED static void turn_into_points(Tally *peers, guint domains, gint32 max_skew, size_t constraints)
+VECTORISED static void turn_into_points(Census *peers, guint domains, gint32 max_skew, size_t constraints)
 {
     float each = UNIT * logf((float)domains + 2), base = UNIT * ((float)max_skew - 1);
     float cap = (float)MAX_POINTS / (float)constraints;
@@ -37,11 +37,11 @@ static void add_constraint(Points *points, const Attempt *attempt, const Spread 
 {
     const Topology *topology = topology_by_label(attempt->ledger, spread->topology_key);
     g_auto(NodeSet) scope = spread_scope(attempt, spread, keyed);
-    g_auto(Tally) tally = tally_peers(attempt, topology, peers, &scope);
+    g_auto(Census) census = count_peers(attempt, topology, peers, &scope);
 
-    turn_into_points(&tally, count_domains(topology, &points->ranked), spread->max_skew,
+    turn_into_points(&census, count_domains(topology, &points->ranked), spread->max_skew,
                      MAX(attempt->pod->constraints->spreads.count, 1));
-    points_add_tally(points, &tally);
+    points_add_census(points, &census);
 }
 
 static void award(const Points *points, Attempt *attempt)

@@ -21,7 +21,7 @@ void score_taints(Attempt *attempt)
     if (topology->covered == 0)
         return;
 
-    g_auto(Tally) untolerated = tally_new(topology);
+    g_auto(Census) untolerated = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology) {
         const Node *node = domain_sample(attempt->ledger, topology, domain);
 
@@ -32,7 +32,7 @@ void score_taints(Attempt *attempt)
         return;
 
     g_auto(Points) points = points_new(attempt);
-    points_add_tally(&points, &untolerated);
+    points_add_census(&points, &untolerated);
 
     PointRange range = points_range(&points);
     if (range.highest > 0)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "scheduler/core/rules/query/tally.h"
+#include "scheduler/core/rules/query/census.h"
 
 static NodeSet filled(Ledger *ledger, guint first, guint end, guint8 value)
 {
@@ -45,7 +45,7 @@ VECTORISED guint node_set_count(const NodeSet *set)
 }
 
 /* Keeps the nodes whose domain counts 1, and not those whose domain counts 0. */
-VECTORISED static void keep_marked(NodeSet *set, const Tally *marks)
+VECTORISED static void keep_marked(NodeSet *set, const Census *marks)
 {
     guint8 *restrict has = set->has;
     const guint32 *restrict domain_of = marks->topology->domain_of;
@@ -66,7 +66,7 @@ static void keep_requirement(NodeSet *set, const Topology *topology, const Requi
         return;
     }
 
-    g_auto(Tally) marks = tally_new(topology);
+    g_auto(Census) marks = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology)
         marks.counts[domain] = requirement_holds(requirement, domains[domain].value);
     keep_marked(set, &marks);
@@ -125,7 +125,7 @@ void node_set_keep_tolerated(NodeSet *set, const Pod *pod)
     if (topology->covered == 0)
         return;
 
-    g_auto(Tally) marks = tally_new(topology);
+    g_auto(Census) marks = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology) {
         const Node *node = domain_sample(set->ledger, topology, domain);
 

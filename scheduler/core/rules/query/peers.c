@@ -37,20 +37,20 @@ const GPtrArray *spread_peers(const Attempt *attempt, const Spread *spread)
     return cohorts_matching(attempt->ledger->rule_index->cohorts, selects ? spread->selector : NULL);
 }
 
-Tally tally_peers(const Attempt *attempt, const Topology *topology, const GPtrArray *peers, const NodeSet *scope)
+Census count_peers(const Attempt *attempt, const Topology *topology, const GPtrArray *peers, const NodeSet *scope)
 {
-    Tally tally = tally_new(topology);
+    Census census = census_new(topology);
 
     FOR_EACH_PTR (const Cohort, cohort, peers) {
         if (cohort->sample->meta.namespace == attempt->pod->meta.namespace && !cohort->sample->meta.deleting)
-            tally_add(&tally, attempt, cohort, 1, scope->has);
+            census_add(&census, attempt, cohort, 1, scope->has);
     }
-    return tally;
+    return census;
 }
 
-Tally tally_presence(const Topology *topology, const NodeSet *set, guint *domains)
+Census mark_presence(const Topology *topology, const NodeSet *set, guint *domains)
 {
-    Tally marks = tally_new(topology);
+    Census marks = census_new(topology);
     guint in_use = g_hash_table_size(topology->numbers), found = 0;
 
     /* With a few zones, the first few nodes settle it. */
@@ -77,7 +77,7 @@ guint count_domains(const Topology *topology, const NodeSet *set)
         return node_set_count(&covered);
     }
 
-    Tally marks = tally_presence(topology, set, &domains);
-    tally_clear(&marks);
+    Census marks = mark_presence(topology, set, &domains);
+    census_clear(&marks);
     return domains;
 }

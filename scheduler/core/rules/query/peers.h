@@ -1,7 +1,7 @@
 /* The pods among which a pod is spread, and the nodes on which they count. */
 #pragma once
+#include "scheduler/core/rules/query/census.h"
 #include "scheduler/core/rules/query/node_set.h"
-#include "scheduler/core/rules/query/tally.h"
 
 bool pod_has_spread(const Pod *pod, bool required);
 
@@ -15,10 +15,10 @@ NodeSet spread_scope(const Attempt *attempt, const Spread *spread, const NodeSet
 const GPtrArray *spread_peers(const Attempt *attempt, const Spread *spread);
 
 /* Counts those of @peers that are in the pod's namespace, not terminating, and on a node in @scope. */
-Tally tally_peers(const Attempt *attempt, const Topology *topology, const GPtrArray *peers, const NodeSet *scope);
+Census count_peers(const Attempt *attempt, const Topology *topology, const GPtrArray *peers, const NodeSet *scope);
 
 /* Marks the domains that have a node in @set with 1, and says how many they are. */
-Tally tally_presence(const Topology *topology, const NodeSet *set, guint *domains);
+Census mark_presence(const Topology *topology, const NodeSet *set, guint *domains);
 
 /* Only how many they are. */
 guint count_domains(const Topology *topology, const NodeSet *set);

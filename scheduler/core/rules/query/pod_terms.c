@@ -28,19 +28,20 @@ bool pod_term_matches(const Ledger *ledger, const PodTerm *term, const Pod *pod)
     return selector_matches(term->selector, pod->meta.labels) && covers_namespace(ledger, term, pod->meta.namespace);
 }
 
-void tally_targets(Tallies *tallies, const Attempt *attempt, const PodTerm *term, gint32 weight)
+void count_targets(Censuses *censuses, const Attempt *attempt, const PodTerm *term, gint32 weight)
 {
     Ledger *ledger = attempt->ledger;
     const GPtrArray *matching = cohorts_matching(ledger->rule_index->cohorts, term->selector);
 
     FOR_EACH_PTR (const Cohort, cohort, matching) {
         if (covers_namespace(ledger, term, cohort->sample->meta.namespace))
-            tally_add(tallies_for(tallies, ledger, term->topology_key), attempt, cohort, weight, NULL);
+            census_add(censuses_for(censuses, ledger, term->topology_key), attempt, cohort, weight, NULL);
     }
 }
 
-void tally_if_target(Tallies *tallies, const Attempt *attempt, const Cohort *cohort, const PodTerm *term, gint32 weight)
+void count_if_target(Censuses *censuses, const Attempt *attempt, const Cohort *cohort, const PodTerm *term,
+                     gint32 weight)
 {
     if (pod_term_matches(attempt->ledger, term, attempt->pod))
-        tally_add(tallies_for(tallies, attempt->ledger, term->topology_key), attempt, cohort, weight, NULL);
+        census_add(censuses_for(censuses, attempt->ledger, term->topology_key), attempt, cohort, weight, NULL);
 }

@@ -7,10 +7,10 @@
 typedef struct {
     const Topology *topology;
     gint32 *counts; /* by domain */
-} Tally;
+} Census;
 
-/* One Tally for each topology that has come up. It starts as { 0 }. */
-typedef LIST_OF(Tally) Tallies;
+/* One Census for each topology that has come up. It starts as { 0 }. */
+typedef LIST_OF(Census) Censuses;
 
 /* NO_DOMAIN and numbers that are not in use included. */
 #define FOR_EACH_DOMAIN(domain, topology) for (guint domain = 0; domain < (topology)->domains.count; domain++)
@@ -18,18 +18,18 @@ typedef LIST_OF(Tally) Tallies;
 /* Some node of @domain; NULL for NO_DOMAIN and for a number that is not in use. */
 const Node *domain_sample(const Ledger *ledger, const Topology *topology, guint domain);
 
-Tally tally_new(const Topology *topology);
-void tally_clear(Tally *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+Census census_new(const Topology *topology);
+void census_clear(Census *census);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
 
 /* Adds @weight for each member that the attempt sees on a node that has a domain and, unless @only is NULL, is marked
  * there. Returns how many those were. */
-guint tally_add(Tally *tally, const Attempt *attempt, const Cohort *cohort, gint32 weight, const guint8 *only);
+guint census_add(Census *census, const Attempt *attempt, const Cohort *cohort, gint32 weight, const guint8 *only);
 
 /* Refuses the nodes whose domain's count is outside @least to @most. */
-void tally_refuse_outside(const Tally *tally, Attempt *attempt, gint32 least, gint32 most, Reason reason);
+void census_refuse_outside(const Census *census, Attempt *attempt, gint32 least, gint32 most, Reason reason);
 
 /* Borrowed until the next call. */
-Tally *tallies_for(Tallies *tallies, Ledger *ledger, Atom topology_key);
-void tallies_clear(Tallies *tallies);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tallies, tallies_clear)
+Census *censuses_for(Censuses *censuses, Ledger *ledger, Atom topology_key);
+void censuses_clear(Censuses *censuses);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Censuses, censuses_clear)
