@@ -1,5 +1,6 @@
 /* Where reserved, declared and observed disagree. Derived from the ledger, so a conflict clears by itself. */
 #pragma once
+#include "scheduler/core/conflicts/conflict.h"
 #include "scheduler/core/ledger/ledger.h"
 #include "scheduler/core/outbox.h"
 
@@ -23,6 +24,24 @@ void conflicts_tick(Conflicts *conflicts);
 
 /* This replica has become the leader, and what it found as a standby has gone untold. */
 void conflicts_announce(Conflicts *conflicts);
+
+typedef struct {
+    guint active[CONFLICT_KIND_COUNT];
+    guint64 raised[CONFLICT_KIND_COUNT]; /* how often one began to fire */
+    guint overflowing_nodes;             /* with more of one kind than is kept */
+    guint64 revision;                    /* the latest of any conflict */
+} ConflictStats;
+
+/* What these three return is borrowed until the core next runs. */
+
+const ConflictStats *conflicts_stats(const Conflicts *conflicts);
+
+/* The active Conflicts on @node, sorted by subject. The caller frees the array. */
+GPtrArray *conflicts_on_node(const Conflicts *conflicts, const NodeState *node);
+
+/* The conflict with the lowest revision above @revision, or NULL. From 0, that leads through all that fire and all
+ * that have ended in the last few minutes. */
+const Conflict *conflicts_changed_after(const Conflicts *conflicts, guint64 revision);
 
 /* For --ignore: KIND, KIND:PORT or KIND:PORT/udp. @entries is NULL-terminated, or NULL. */
 IgnoreList *ignore_list_parse(const char *const *entries, GError **error);

@@ -1,0 +1,75 @@
+#include "scheduler/core/conflicts/conflict.h"
+
+static const ConflictKindInfo kinds[] = {
+    [CONFLICT_RESERVED_PORT_TAKEN] = { "ReservedPortTaken", SEVERITY_CRITICAL, true },
+    [CONFLICT_HOST_PORT_TAKEN] = { "HostPortTaken", SEVERITY_CRITICAL, true },
+    [CONFLICT_HOST_PORT_SHADOWED] = { "HostPortShadowed", SEVERITY_CRITICAL, true },
+    [CONFLICT_NODE_PORT_SHADOWED] = { "NodePortShadowed", SEVERITY_CRITICAL, true },
+    [CONFLICT_RESERVATION_STARVED] = { "ReservationStarved", SEVERITY_CRITICAL, false },
+    [CONFLICT_BIND_FAILED] = { "BindFailed", SEVERITY_WARNING, true },
+    [CONFLICT_BIND_DENIED] = { "BindDenied", SEVERITY_WARNING, true },
+    [CONFLICT_ORPHANED_PORT] = { "OrphanedPort", SEVERITY_WARNING, true },
+    [CONFLICT_RESERVATION_OVERRUN] = { "ReservationOverrun", SEVERITY_WARNING, false },
+    [CONFLICT_NODE_UNOBSERVED] = { "NodeUnobserved", SEVERITY_WARNING, false },
+    [CONFLICT_UNDECLARED_HOST_PORT] = { "UndeclaredHostPort", SEVERITY_INFO, true },
+    [CONFLICT_RESERVED_PORT_EPHEMERAL] = { "ReservedPortEphemeral", SEVERITY_INFO, true },
+    [CONFLICT_RESERVATION_IDLE] = { "ReservationIdle", SEVERITY_INFO, false },
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == CONFLICT_KIND_COUNT);
+
+const ConflictKindInfo *conflict_kind_info(ConflictKind kind)
+{
+    return &kinds[kind];
+}
+
+const char *severity_name(Severity severity)
+{
+    static const char *const names[] = { "critical", "warning", "info" };
+    G_STATIC_ASSERT(G_N_ELEMENTS(names) == SEVERITY_INFO + 1);
+    return names[severity];
+}
+
+Name name_of(const Object *object)
+{
+    return object ? (Name){ object->namespace, object->name } : (Name){ 0 };
+}
+
+Name name_ref(Name name)
+{
+    return (Name){ atom_ref(name.namespace), atom_ref(name.name) };
+}
+
+void name_unref(Name name)
+{
+    atom_unref(name.namespace);
+    atom_unref(name.name);
+}
+
+int subject_compare(const Subject *a, const Subject *b)
+{
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (port_key(&a->port) != port_key(&b->port))
+        return port_key(&a->port) < port_key(&b->port) ? -1 : 1;
+
+    const Atom pairs[][2] = {
+        { a->reservation, b->reservation },
+        { a->resource, b->resource },
+        { a->pod.namespace, b->pod.namespace },
+        { a->pod.name, b->pod.name },
+        { a->service.namespace, b->service.namespace },
+        { a->service.name, b->service.name },
+        { a->holder_pod.namespace, b->holder_pod.namespace },
+        { a->holder_pod.name, b->holder_pod.name },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        if (pairs[i][0] != pairs[i][1])
+            return g_strcmp0(pairs[i][0], pairs[i][1]);
+    }
+    return 0;
+}
+
+char *conflict_message(const Conflict *conflict)
+{
+    return g_strconcat(conflict->summary, " ", conflict->remedy, NULL);
+}

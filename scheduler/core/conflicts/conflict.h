@@ -1,0 +1,80 @@
+/* One conflict, and the kinds that there are. docs/runbook.md explains each. */
+#pragma once
+#include "common/report.h"
+#include "scheduler/model/object.h"
+
+typedef enum {
+    SEVERITY_CRITICAL,
+    SEVERITY_WARNING,
+    SEVERITY_INFO,
+} Severity;
+
+/* The gravest come first. */
+typedef enum {
+    CONFLICT_RESERVED_PORT_TAKEN,
+    CONFLICT_HOST_PORT_TAKEN,
+    CONFLICT_HOST_PORT_SHADOWED,
+    CONFLICT_NODE_PORT_SHADOWED,
+    CONFLICT_RESERVATION_STARVED,
+    CONFLICT_BIND_FAILED,
+    CONFLICT_BIND_DENIED,
+    CONFLICT_ORPHANED_PORT,
+    CONFLICT_RESERVATION_OVERRUN,
+    CONFLICT_NODE_UNOBSERVED,
+    CONFLICT_UNDECLARED_HOST_PORT,
+    CONFLICT_RESERVED_PORT_EPHEMERAL,
+    CONFLICT_RESERVATION_IDLE,
+    CONFLICT_KIND_COUNT,
+} ConflictKind;
+
+typedef struct {
+    const char *name; /* "ReservedPortTaken" */
+    Severity severity;
+    bool has_port;
+} ConflictKindInfo;
+
+const ConflictKindInfo *conflict_kind_info(ConflictKind kind);
+const char *severity_name(Severity severity);
+
+/* Both are NULL for nobody. */
+typedef struct {
+    Atom namespace, name;
+} Name;
+
+Name name_of(const Object *object); /* borrowed; takes NULL */
+Name name_ref(Name name);
+void name_unref(Name name);
+
+/* What tells a conflict from the others on its node. It leaves out the process and the port's address, so that a
+ * program that keeps restarting is one conflict. */
+typedef struct {
+    ConflictKind kind;
+    Port port; /* its number is 0 for a kind that has none */
+    Atom reservation, resource;
+    Name pod, service, holder_pod;
+} Subject;
+
+/* By kind, then port, then names. */
+int subject_compare(const Subject *a, const Subject *b);
+
+/* Owns all that it points to. */
+typedef struct {
+    Subject subject;
+    Atom node;
+    Holder holder, loser; /* zero where they do not apply */
+    guint64 attempts;
+    bool dry_run;
+    char *summary;
+    const char *remedy; /* static text */
+
+    bool active; /* it holds now */
+    /* As people have been told. This follows @active, but stays set between the returns of a conflict that flaps, and
+     * is set late when its node raises more than its share. */
+    bool firing;
+    gint64 since_us, ended_us; /* wall time; the end is meaningful while it is not active */
+    guint64 revision;          /* of the last change in @firing; 0 if there has been none */
+    guint64 fired_revision;    /* of the last time that @firing was set */
+} Conflict;
+
+/* The summary and then the remedy. Free with g_free(). */
+char *conflict_message(const Conflict *conflict);

@@ -1,0 +1,231 @@
+#include "scheduler/core/conflicts/history.h"
+
+#include "scheduler/core/conflicts/events.h"
+#include "scheduler/core/conflicts/wording.h"
+
+/* A conflict stops firing at once the first time. Each return doubles how long it must then stay away. */
+#define FIRST_HOLD_US (2 * G_TIME_SPAN_SECOND)
+#define MAX_HOLD_US (5 * G_TIME_SPAN_MINUTE)
+#define REMEMBER_US (10 * G_TIME_SPAN_MINUTE)
+/* The API server drops an event after an hour. */
+#define RETELL_US (30 * G_TIME_SPAN_MINUTE)
+/* A process can hop from port to port, which no damping of one conflict stops. So after a burst, a node may start
+ * one conflict of a kind in this time. Critical kinds are bounded by the cluster's objects instead. */
+#define ALLOWANCE_US (30 * G_TIME_SPAN_SECOND)
+
+static int compare_revisions(gconstpointer a, gconstpointer b)
+{
+    const guint64 first = ((const Conflict *)a)->revision, second = ((const Conflict *)b)->revision;
+    return (first > second) - (first < second);
+}
+
+void journal_init(Journal *journal, Outbox *outbox)
+{
+    *journal = (Journal){ .outbox = outbox, .by_revision = g_tree_new(compare_revisions) };
+}
+
+void journal_clear(Journal *journal)
+{
+    g_tree_unref(journal->by_revision);
+}
+
+static Record *record_new(Atom node, const Subject *subject)
+{
+    Record *record = g_new0(Record, 1);
+
+    record->conflict.node = atom_ref(node);
+    record->conflict.subject = (Subject){ .kind = subject->kind,
+                                          .port = subject->port,
+                                          .reservation = atom_ref(subject->reservation),
+                                          .resource = atom_ref(subject->resource),
+                                          .pod = name_ref(subject->pod),
+                                          .service = name_ref(subject->service),
+                                          .holder_pod = name_ref(subject->holder_pod) };
+    return record;
+}
+
+static void clear_details(Conflict *conflict)
+{
+    holder_clear(&conflict->holder);
+    holder_clear(&conflict->loser);
+    g_free(conflict->summary);
+}
+
+static void record_free(gpointer record)
+{
+    Conflict *conflict = record;
+
+    atom_unref(conflict->node);
+    atom_unref(conflict->subject.reservation);
+    atom_unref(conflict->subject.resource);
+    name_unref(conflict->subject.pod);
+    name_unref(conflict->subject.service);
+    name_unref(conflict->subject.holder_pod);
+    clear_details(conflict);
+    g_free(record);
+}
+
+static void describe(Record *record, const Survey *survey, const Finding *finding)
+{
+    Conflict *conflict = &record->conflict;
+    const guint64 digest = finding_digest(survey, finding);
+    const Holder *holder = finding_holder(finding);
+    const LostBind *bind = finding->bind;
+
+    conflict->attempts = bind ? bind->count : 0;
+    if (conflict->summary && digest == record->digest)
+        return;
+    record->digest = digest;
+    clear_details(conflict);
+    conflict->subject.port = finding->subject.port;
+    conflict->holder = holder ? holder_copy(holder) : (Holder){ 0 };
+    conflict->loser = bind && bind->outcome == BIND_FAILED ? holder_copy(&bind->loser) : (Holder){ 0 };
+    conflict->dry_run = bind && bind->outcome == BIND_WOULD_DENY;
+    conflict->summary = finding_summary(survey, finding, NULL);
+    conflict->remedy = finding_remedy(finding);
+}
+
+static void set_active(Record *record, Journal *journal, bool active, Now now)
+{
+    Conflict *conflict = &record->conflict;
+
+    if (conflict->active == active)
+        return;
+    conflict->active = active;
+    if (active) {
+        journal->stats.active[conflict->subject.kind]++;
+        record->active_since_us = now.steady_us;
+        if (!conflict->firing)
+            conflict->since_us = now.wall_us - (now.steady_us - record->changed_us);
+    } else {
+        journal->stats.active[conflict->subject.kind]--;
+        conflict->ended_us = now.wall_us;
+    }
+}
+
+static void set_firing(Conflict *conflict, Journal *journal, bool firing)
+{
+    g_tree_remove(journal->by_revision, conflict);
+    conflict->firing = firing;
+    conflict->revision = ++journal->stats.revision;
+    g_tree_insert(journal->by_revision, conflict, conflict);
+    if (firing) {
+        conflict->fired_revision = conflict->revision;
+        journal->stats.raised[conflict->subject.kind]++;
+    }
+}
+
+static bool draw_allowance(History *history, Survey *survey, ConflictKind kind)
+{
+    const gint64 now_us = survey->ledger->now.steady_us;
+    gint64 *spent_until_us = &history->spent_until_us[kind];
+
+    if (conflict_kind_info(kind)->severity == SEVERITY_CRITICAL)
+        return true;
+    if (!survey_has_reached(survey, *spent_until_us - (MAX_OTHER_FINDINGS - 1) * ALLOWANCE_US))
+        return false;
+    *spent_until_us = MAX(*spent_until_us, now_us) + ALLOWANCE_US;
+    return true;
+}
+
+static void note_found(Record *record, bool found, Now now)
+{
+    if (record->found != found)
+        record->changed_us = now.steady_us;
+    record->found = found;
+}
+
+static void update_found(History *history, Journal *journal, Survey *survey, Record *record, const Finding *finding)
+{
+    const Now now = survey->ledger->now;
+    Conflict *conflict = &record->conflict;
+
+    note_found(record, true, now);
+    /* One that still fires has shown its patience already. */
+    if (!conflict->active && !conflict->firing &&
+        !survey_has_reached(survey, record->changed_us + finding->patience_us))
+        return;
+    describe(record, survey, finding);
+    set_active(record, journal, true, now);
+    if (!conflict->firing && draw_allowance(history, survey, conflict->subject.kind)) {
+        record->hold_us = conflict->revision ? CLAMP(2 * record->hold_us, FIRST_HOLD_US, MAX_HOLD_US) : 0;
+        record->next_event_us = now.steady_us;
+        set_firing(conflict, journal, true);
+    }
+    if (conflict->firing && survey_has_reached(survey, record->next_event_us)) {
+        const bool retold = conflict_kind_info(conflict->subject.kind)->severity != SEVERITY_INFO;
+        events_tell(journal->outbox, survey, finding);
+        record->next_event_us = retold ? now.steady_us + RETELL_US : G_MAXINT64;
+        survey_has_reached(survey, record->next_event_us);
+    }
+}
+
+/* False once there is no more reason to remember @record. */
+static bool update_missing(Journal *journal, Survey *survey, Record *record)
+{
+    Conflict *conflict = &record->conflict;
+
+    note_found(record, false, survey->ledger->now);
+    set_active(record, journal, false, survey->ledger->now);
+    if (conflict->firing && survey_has_reached(survey, record->changed_us + record->hold_us))
+        set_firing(conflict, journal, false);
+    if (conflict->revision && !survey_has_reached(survey, record->changed_us + REMEMBER_US))
+        return true;
+    g_tree_remove(journal->by_revision, conflict);
+    return false;
+}
+
+/* Deals with the records from @at up to @subject, or up to the end if that is NULL, and returns the index after them.
+ */
+static guint pass_missing(History *history, Journal *journal, Survey *survey, guint at, const Subject *subject)
+{
+    while (history->records && at < history->records->len) {
+        Record *record = history->records->pdata[at];
+        if (subject && subject_compare(&record->conflict.subject, subject) >= 0)
+            break;
+        if (update_missing(journal, survey, record))
+            at++;
+        else
+            g_ptr_array_remove_index(history->records, at);
+    }
+    return at;
+}
+
+static Record *record_at(History *history, guint at, const Subject *subject)
+{
+    if (!history->records)
+        history->records = g_ptr_array_new_with_free_func(record_free);
+
+    GPtrArray *records = history->records;
+    if (at == records->len || subject_compare(&((Conflict *)records->pdata[at])->subject, subject) != 0)
+        g_ptr_array_insert(records, at, record_new(history->node, subject));
+    return records->pdata[at];
+}
+
+void history_update(History *history, Journal *journal, Survey *survey)
+{
+    guint at = 0;
+
+    for (ConflictKind kind = 0; kind < CONFLICT_KIND_COUNT; kind++) {
+        for (guint i = 0; i < survey->findings[kind]->len; i++) {
+            const Finding *finding = &g_array_index(survey->findings[kind], Finding, i);
+            at = pass_missing(history, journal, survey, at, &finding->subject);
+            update_found(history, journal, survey, record_at(history, at++, &finding->subject), finding);
+        }
+    }
+    if (pass_missing(history, journal, survey, at, NULL) == 0)
+        history_clear(history);
+}
+
+void history_retell(History *history)
+{
+    if (!history->records)
+        return;
+    FOR_EACH_PTR (Record, record, history->records)
+        record->next_event_us = 0;
+}
+
+void history_clear(History *history)
+{
+    g_clear_pointer(&history->records, g_ptr_array_unref);
+}

@@ -1,0 +1,40 @@
+/* A node's conflicts over time: when a finding becomes one, when people are told, and when it is over. */
+#pragma once
+#include "scheduler/core/conflicts/conflicts.h"
+#include "scheduler/core/conflicts/survey.h"
+
+/* What the nodes' histories share. */
+typedef struct {
+    Outbox *outbox;
+    GTree *by_revision; /* Conflict, as key and value */
+    ConflictStats stats;
+} Journal;
+
+typedef struct {
+    Conflict conflict; /* first, so that a Conflict is its Record */
+    guint64 digest;
+    bool found;             /* in the latest survey; it is active once that has lasted */
+    gint64 changed_us;      /* steady: when @found last changed */
+    gint64 active_since_us; /* steady; unlike the conflict's own time, it starts again at each return */
+    gint64 hold_us;         /* how long it must stay away before it stops firing */
+    gint64 next_event_us;   /* steady; meaningful while it fires */
+} Record;
+
+/* It starts as { .node = name }. */
+typedef struct {
+    Atom node;
+    GPtrArray *records;                         /* Record, sorted by subject; NULL while there are none */
+    gint64 spent_until_us[CONFLICT_KIND_COUNT]; /* how far each kind has drawn on its allowance */
+} History;
+
+void journal_init(Journal *journal, Outbox *outbox);
+void journal_clear(Journal *journal);
+
+/* Takes in the findings of @survey, and brings its due time forward to when the history next needs one. */
+void history_update(History *history, Journal *journal, Survey *survey);
+
+/* The next update writes the events of all that fires again. */
+void history_retell(History *history);
+
+/* Without a word to the journal, which must go too. */
+void history_clear(History *history);

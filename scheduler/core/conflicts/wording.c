@@ -1,0 +1,228 @@
+#include "scheduler/core/conflicts/wording.h"
+
+#include "common/duration.h"
+#include "scheduler/core/ledger/holder_text.h"
+
+/* The parts of a sentence. Those that do not apply are NULL. */
+typedef struct {
+    PortText port;
+    Atom node;
+    char *holder, *pod, *reservation, *service, *loser;
+} Words;
+
+static void words_clear(Words *words)
+{
+    g_free(words->holder);
+    g_free(words->pod);
+    g_free(words->reservation);
+    g_free(words->service);
+    g_free(words->loser);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
+
+const Holder *finding_holder(const Finding *finding)
+{
+    if (finding->observed)
+        return &finding->observed->socket.holder;
+    return finding->bind ? &finding->bind->loser : NULL;
+}
+
+static char *pod_text(const Survey *survey, const Pod *pod, const Pod *reader)
+{
+    const Occupant occupant = { .pod = pod };
+    const Claim claim = { .kind = CLAIM_DECLARED, .occupant = &occupant };
+    return pod ? claimant_text(survey->ledger, survey->node, &claim, reader) : NULL;
+}
+
+static Words words_for(const Survey *survey, const Finding *finding, const Pod *reader)
+{
+    const Ledger *ledger = survey->ledger;
+    const NodeState *node = survey->node;
+    const Holder *holder = finding_holder(finding);
+    Words words = { .port = port_text(&finding->subject.port), .node = node->name };
+
+    words.holder = holder ? holder_text(ledger, node, holder, reader) : pod_text(survey, finding->holder_pod, reader);
+    words.pod = pod_text(survey, finding->pod, reader);
+    if (finding->reservation) {
+        const Claim claim = { .kind = CLAIM_RESERVED, .occupant = &finding->reservation->placeholder };
+        words.reservation = claimant_text(ledger, node, &claim, reader);
+    }
+    if (finding->service) {
+        const Claim claim = { .kind = CLAIM_NODE_PORT, .service = finding->service };
+        words.service = claimant_text(ledger, node, &claim, reader);
+    }
+    if (finding->bind)
+        words.loser = holder_text(ledger, node, &finding->bind->loser, reader);
+    return words;
+}
+
+static char *reserved_port_taken(const Words *words, const Finding *finding)
+{
+    if (finding->service)
+        return g_strdup_printf("Port %s on node %s is held for %s, but it is also %s.", words->port.text, words->node,
+                               words->reservation, words->service);
+    return g_strdup_printf("Port %s on node %s is held for %s, but %s %s.", words->port.text, words->node,
+                           words->reservation, words->holder,
+                           finding->observed ? "has bound it" : "declares it and is not allocated from it");
+}
+
+static char *orphaned_port(const Words *words, const Finding *finding)
+{
+    const Name pod = finding->subject.holder_pod;
+
+    if (!pod.name)
+        return g_strdup_printf("Port %s on node %s is still bound by %s, and the cluster has no such pod.",
+                               words->port.text, words->node, words->holder);
+    return g_strdup_printf("Port %s on node %s is still bound by %s, although pod %s/%s has ended.", words->port.text,
+                           words->node, words->holder, pod.namespace, pod.name);
+}
+
+static char *ephemeral_port(const Words *words, const Survey *survey)
+{
+    const PortRange range = survey->node->observation->usage->ephemeral;
+
+    return g_strdup_printf("Port %s of %s lies in the ephemeral range %u-%u of node %s, where any outgoing connection "
+                           "can take it.",
+                           words->port.text, words->reservation ? words->reservation : words->pod, range.first,
+                           range.last, words->node);
+}
+
+static QuantityText size_text(const Finding *finding)
+{
+    const Atom resource = finding->subject.resource;
+    return quantity_text(resource, resources_get(finding->reservation->placeholder.pod->requests, resource));
+}
+
+/* Memory is rounded up to a mebibyte, since nobody reads a count of bytes. */
+static gint64 rounded_use(const Finding *finding)
+{
+    const gint64 unit = finding->subject.resource == atom_memory ? 1 << 20 : 1;
+    return amount_add(finding->used, unit - 1) / unit * unit;
+}
+
+static char *node_unobserved(const Words *words, const Survey *survey)
+{
+    if (!survey->node->observation)
+        return g_strdup_printf(
+            "The berth-agent pod on node %s has never reported, so the node gives out no host ports.", words->node);
+    return g_strdup_printf("The agent on node %s has been silent for over %s; its last report still counts.",
+                           words->node, duration_text(survey->ledger->config->stale_after_us).text);
+}
+
+char *finding_summary(const Survey *survey, const Finding *finding, const Pod *reader)
+{
+    g_auto(Words) words = words_for(survey, finding, reader);
+    const char *port = words.port.text, *node = words.node, *resource = finding->subject.resource;
+
+    switch (finding->subject.kind) {
+    case CONFLICT_RESERVED_PORT_TAKEN:
+        return reserved_port_taken(&words, finding);
+    case CONFLICT_HOST_PORT_TAKEN:
+        return g_strdup_printf("Port %s on node %s is declared by %s on the host's network, but %s has bound it.", port,
+                               node, words.pod, words.holder);
+    case CONFLICT_HOST_PORT_SHADOWED:
+        return g_strdup_printf("Port %s on node %s is mapped to %s, which takes the traffic meant for %s.", port, node,
+                               words.pod, words.holder);
+    case CONFLICT_NODE_PORT_SHADOWED:
+        return g_strdup_printf("Port %s on node %s is %s, which takes the traffic meant for %s.", port, node,
+                               words.service, words.holder);
+    case CONFLICT_RESERVATION_STARVED:
+        return g_strdup_printf("Node %s no longer has the %s (%s) that it promised to %s: %s.", node, resource,
+                               size_text(finding).text, words.reservation,
+                               finding->by_real_use ? "too little is really available"
+                                                    : "its pods' requests leave too little of what is allocatable");
+    case CONFLICT_BIND_FAILED:
+        return g_strdup_printf("Port %s on node %s could not be bound by %s, because %s has it.", port, node,
+                               words.loser, words.holder);
+    case CONFLICT_BIND_DENIED:
+        return g_strdup_printf(
+            "Port %s on node %s is held for %s, so a bind by %s %s.", port, node, words.reservation, words.loser,
+            finding->bind->outcome == BIND_DENIED ? "was refused" : "would have been refused, but for the dry run");
+    case CONFLICT_ORPHANED_PORT:
+        return orphaned_port(&words, finding);
+    case CONFLICT_RESERVATION_OVERRUN:
+        return g_strdup_printf("The owners of %s on node %s use %s of %s, and it holds only %s.", words.reservation,
+                               node, quantity_text(resource, rounded_use(finding)).text, resource,
+                               size_text(finding).text);
+    case CONFLICT_NODE_UNOBSERVED:
+        return node_unobserved(&words, survey);
+    case CONFLICT_UNDECLARED_HOST_PORT:
+        return g_strdup_printf("Port %s on node %s is served by %s, which does not declare it.", port, node,
+                               words.holder);
+    case CONFLICT_RESERVED_PORT_EPHEMERAL:
+        return ephemeral_port(&words, survey);
+    case CONFLICT_RESERVATION_IDLE:
+        return g_strdup_printf("No pod has used %s on node %s for over %s.", words.reservation, node,
+                               duration_text(survey->ledger->config->idle_after_us).text);
+    case CONFLICT_KIND_COUNT:
+        break;
+    }
+    g_assert_not_reached();
+}
+
+const char *finding_remedy(const Finding *finding)
+{
+    switch (finding->subject.kind) {
+    case CONFLICT_RESERVED_PORT_TAKEN:
+        if (finding->service)
+            return "Give the Service another nodePort, or reserve another port.";
+        return finding->holder_pod ? "Delete that pod, and have it placed by berth or give it another port."
+                                   : "Stop that process or move it to another port.";
+    case CONFLICT_HOST_PORT_TAKEN:
+        return "Stop that process, or delete the pod so that it is placed on a node where the port is free.";
+    case CONFLICT_HOST_PORT_SHADOWED:
+        return "Give the pod another hostPort or another node, or move that process to another port.";
+    case CONFLICT_NODE_PORT_SHADOWED:
+        return "Give the Service another nodePort, or move that process to another port.";
+    case CONFLICT_RESERVATION_STARVED:
+        return finding->by_real_use ? "Stop or move what uses more than it requests, or reserve on another node."
+                                    : "Move pods off the node, or reserve on another node.";
+    case CONFLICT_BIND_FAILED:
+        return finding->observed->socket.serving
+                   ? "Stop one of the two, or move it to another port or node."
+                   : "Close that socket; if it is an outgoing connection, add the port to ip_local_reserved_ports.";
+    case CONFLICT_BIND_DENIED:
+        return "Move that process to another port, or run it in a pod that is allocated from the reservation.";
+    case CONFLICT_ORPHANED_PORT:
+        return "End that process, and check why the container runtime did not.";
+    case CONFLICT_RESERVATION_OVERRUN:
+        return "Replace the reservation with a larger one, or set limits on its owners.";
+    case CONFLICT_NODE_UNOBSERVED:
+        return "Check that berth-agent runs there, can reach the scheduler and has the same key.";
+    case CONFLICT_UNDECLARED_HOST_PORT:
+        return "List it in the container's ports, so that every scheduler knows of it.";
+    case CONFLICT_RESERVED_PORT_EPHEMERAL:
+        return "Add it to the node's net.ipv4.ip_local_reserved_ports, or use a port outside the range.";
+    case CONFLICT_RESERVATION_IDLE:
+        return "Delete it, or check that its spec.owners match the pods that it is meant for.";
+    case CONFLICT_KIND_COUNT:
+        break;
+    }
+    g_assert_not_reached();
+}
+
+static guint64 mix(guint64 digest, guint64 value)
+{
+    return (digest ^ value) * 0x100000001b3;
+}
+
+static guint64 mix_holder(guint64 digest, const Holder *holder)
+{
+    return mix(mix(digest, holder->pid), holder->process ? g_str_hash(holder->process) : 0);
+}
+
+guint64 finding_digest(const Survey *survey, const Finding *finding)
+{
+    const Observation *observation = survey->node->observation;
+    const Port *port = &finding->subject.port;
+    guint64 digest = mix(mix(mix(1, port->reach), port->address[0] ^ port->address[3]), rounded_use(finding));
+
+    digest = mix(digest, finding->by_real_use | !finding->holder_pod << 1 | !finding->pod << 2 | !observation << 3);
+    if (observation && observation->usage)
+        digest = mix(mix(digest, observation->usage->ephemeral.first), observation->usage->ephemeral.last);
+    if (finding->observed)
+        digest = mix(mix_holder(digest, &finding->observed->socket.holder), finding->observed->socket.serving);
+    if (finding->bind)
+        digest = mix(mix_holder(digest, &finding->bind->loser), finding->bind->outcome);
+    return digest;
+}

@@ -1,0 +1,15 @@
+/* A finding in words: the port or resource, both parties, and what to do. */
+#pragma once
+#include "scheduler/core/conflicts/survey.h"
+
+/* With @reader set, the text is for that pod's owner, and --hide-holders applies. Free with g_free(). */
+char *finding_summary(const Survey *survey, const Finding *finding, const Pod *reader);
+
+/* Static text, which names nobody. */
+const char *finding_remedy(const Finding *finding);
+
+/* The process that has the port, or that was denied it. NULL if there is none. */
+const Holder *finding_holder(const Finding *finding);
+
+/* Equal while the words for one subject are, so that they need not be written again at each survey. */
+guint64 finding_digest(const Survey *survey, const Finding *finding);
