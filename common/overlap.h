@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 OR BSD-2-Clause OR GPL-2.0-only */
 /* A port, and when two of them overlap. Free of libc, so that the kernel programs apply the very same rule. */
 #pragma once
+#include <asm/byteorder.h>
 #include <linux/types.h>
 #include <stdbool.h>
 
@@ -26,6 +27,23 @@ typedef struct {
     Protocol protocol;
     Reach reach;
 } Port;
+
+/* A socket's address as the kernel has it: four words if @ipv6, else one. */
+static inline void port_set_address(Port *port, bool ipv6, const __u32 *address, bool v6_only)
+{
+    const bool mapped = ipv6 && !address[0] && !address[1] && address[2] == __constant_cpu_to_be32(0xffff);
+
+    __builtin_memset(port->address, 0, sizeof(port->address));
+    if (!ipv6 || mapped) {
+        port->address[0] = mapped ? address[3] : address[0];
+        port->reach = port->address[0] ? REACH_ONE_V4 : REACH_ALL_V4;
+    } else if (address[0] | address[1] | address[2] | address[3]) {
+        __builtin_memcpy(port->address, address, sizeof(port->address));
+        port->reach = REACH_ONE_V6;
+    } else {
+        port->reach = v6_only ? REACH_ALL_V6 : REACH_DUAL_STACK;
+    }
+}
 
 static inline bool port_reaches_v4(const Port *port)
 {

@@ -27,18 +27,7 @@ bool protocol_parse(const char *name, Protocol *protocol, GError **error)
 
 void port_set_socket_address(Port *port, int family, const __u32 *address, bool v6_only)
 {
-    const bool mapped = family == AF_INET6 && !address[0] && !address[1] && address[2] == htonl(0xffff);
-
-    memset(port->address, 0, sizeof(port->address));
-    if (family == AF_INET || mapped) {
-        port->address[0] = address[mapped ? 3 : 0];
-        port->reach = port->address[0] ? REACH_ONE_V4 : REACH_ALL_V4;
-    } else if (address[0] | address[1] | address[2] | address[3]) {
-        memcpy(port->address, address, sizeof(port->address));
-        port->reach = REACH_ONE_V6;
-    } else {
-        port->reach = v6_only ? REACH_ALL_V6 : REACH_DUAL_STACK;
-    }
+    port_set_address(port, family == AF_INET6, address, v6_only);
 }
 
 bool port_parse_socket_address(Port *port, const char *address, bool v6_only, GError **error)
