@@ -4,6 +4,12 @@
 #include "scheduler/model/object.h"
 
 typedef struct {
+    guint64 lists, watches; /* begun */
+    guint64 changes;        /* watch events applied */
+    guint64 unreadable;     /* objects skipped */
+} WatchCounts;
+
+typedef struct {
     /* The Lease's holder as last seen, which may be this replica: ask core_is_leading(). Each is NULL when unknown,
      * as it is without an election. Copy what you keep. */
     struct {
@@ -15,11 +21,7 @@ typedef struct {
 
     guint64 replies[6]; /* from the API server, by status / 100; [0] counts requests that got none */
     guint64 throttled;  /* of those, 429 */
-    struct {
-        guint64 lists, watches; /* begun */
-        guint64 changes;        /* watch events applied */
-        guint64 unreadable;     /* objects skipped */
-    } kinds[KIND_COUNT];
+    WatchCounts kinds[KIND_COUNT];
 
     guint64 events_written, events_merged, events_dropped;
     guint events_waiting;

@@ -1,0 +1,92 @@
+#include "scheduler/cluster/kubernetes/feed.h"
+
+#include "scheduler/clock.h"
+#include "scheduler/cluster/kubernetes/reflector.h"
+
+static const char crd_missing[] =
+    "the cluster has no Reservation CRD (reservations.scheduling.koordinator.sh), and nothing is scheduled until it "
+    "has: install it with `kubectl apply -f deploy/crd.yaml`";
+
+typedef struct {
+    Core *core;
+    Kind kind;
+    WatchCounts *counts;
+    Reflector *reflector;
+} Channel;
+
+struct Feed {
+    Channel channels[KIND_COUNT];
+};
+
+static void begin_list(gpointer data)
+{
+    const Channel *channel = data;
+    core_list_begin(channel->core, channel->kind);
+}
+
+static void put(const cJSON *json, gpointer data)
+{
+    const Channel *channel = data;
+    g_autoptr(GError) error = NULL;
+    Object *object = object_parse(channel->kind, json, &error);
+
+    if (object) {
+        core_put(channel->core, object, clock_now());
+        return;
+    }
+    channel->counts->unreadable++;
+    g_warning("skipping a %s: %s", kind_info(channel->kind)->name, error->message);
+}
+
+static void remove_object(const cJSON *json, gpointer data)
+{
+    const Channel *channel = data;
+    const cJSON *metadata = json_get(json, "metadata");
+    const char *name = json_get_string(metadata, "name");
+
+    if (name)
+        core_remove(channel->core, channel->kind, json_get_string(metadata, "namespace"), name, clock_now());
+}
+
+static void end_list(gpointer data)
+{
+    const Channel *channel = data;
+
+    core_list_end(channel->core, channel->kind, clock_now());
+    if (core_is_synced(channel->core))
+        g_message("in step with the cluster");
+}
+
+Feed *feed_new(Api *api, Core *core, ClusterStatus *status)
+{
+    static const Receiver receiver = { begin_list, put, remove_object, end_list };
+    Feed *feed = g_new(Feed, 1);
+
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        Channel *channel = &feed->channels[kind];
+        const ReflectorOptions options = {
+            .kind = kind_info(kind),
+            .if_missing = kind == KIND_RESERVATION ? crd_missing : NULL,
+            .receiver = &receiver,
+            .data = channel,
+            .counts = &status->kinds[kind],
+        };
+        *channel = (Channel){ core, kind, options.counts, reflector_new(api, &options) };
+    }
+    return feed;
+}
+
+void feed_free(Feed *feed)
+{
+    if (!feed)
+        return;
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        reflector_free(feed->channels[kind].reflector);
+    g_free(feed);
+}
+
+void feed_catch_up(Feed *feed)
+{
+    reflector_relist(feed->channels[KIND_POD].reflector);
+    reflector_relist(feed->channels[KIND_RESERVATION].reflector);
+}

@@ -1,0 +1,122 @@
+#include "scheduler/cluster/kubernetes/kubernetes.h"
+
+#include "scheduler/clock.h"
+#include "scheduler/cluster/kubernetes/feed.h"
+#include "scheduler/cluster/kubernetes/recorder.h"
+
+#define DRAIN_MS 1000
+#define RESIGN_MS 2000
+
+struct Kubernetes {
+    Core *core;
+    ClusterStatus *status;
+    Access *access;
+    Api *api;
+    Feed *feed;
+    Lease *lease;
+    Writer *writer;
+    Recorder *recorder;
+    Replicas *replicas;
+};
+
+static void on_lease_change(bool leading, gpointer data)
+{
+    Kubernetes *kubernetes = data;
+
+    if (leading) {
+        feed_catch_up(kubernetes->feed);
+        core_set_leading(kubernetes->core, true, clock_now());
+    } else {
+        core_set_leading(kubernetes->core, false, clock_now());
+        writer_abandon(kubernetes->writer);
+        recorder_abandon(kubernetes->recorder);
+    }
+}
+
+static const char *own_identity(void)
+{
+    const char *pod = g_getenv("POD_NAME");
+    return pod && *pod ? pod : g_get_host_name();
+}
+
+Kubernetes *kubernetes_new(Core *core, const KubernetesOptions *options, ClusterStatus *status, GError **error)
+{
+    Access *access = access_find(options->kubeconfig, error);
+    if (!access)
+        return NULL;
+    g_message("using the API server at %s", access->server);
+    if (access->unverified)
+        g_warning("the kubeconfig sets insecure-skip-tls-verify, so anyone on the path can pose as the API server");
+
+    const char *namespace = options->namespace ? options->namespace : access->namespace;
+    Kubernetes *kubernetes = g_new(Kubernetes, 1);
+    Api *api = api_new(access, status);
+    *kubernetes = (Kubernetes){ .core = core, .status = status, .access = access, .api = api };
+    kubernetes->feed = feed_new(api, core, status);
+    if (options->leader_election) {
+        const LeaseOptions lease = { .namespace = namespace,
+                                     .identity = own_identity(),
+                                     .agents = options->advertise,
+                                     .extender = options->extender,
+                                     .on_change = on_lease_change,
+                                     .data = kubernetes };
+        kubernetes->lease = lease_new(access, &lease, status);
+    }
+    kubernetes->writer = writer_new(api, core, kubernetes->lease);
+    kubernetes->recorder =
+        recorder_new(&(RecorderOptions){ api, core, kubernetes->lease, kubernetes->writer, own_identity(), status });
+    if (options->advertise && g_str_has_prefix(options->advertise, "tcp://"))
+        kubernetes->replicas = replicas_new(api, namespace, options->advertise, options->on_replicas, options->data);
+    if (!options->leader_election)
+        on_lease_change(true, kubernetes);
+    return kubernetes;
+}
+
+void kubernetes_free(Kubernetes *kubernetes)
+{
+    if (!kubernetes)
+        return;
+    replicas_free(kubernetes->replicas);
+    recorder_free(kubernetes->recorder);
+    writer_free(kubernetes->writer);
+    lease_free(kubernetes->lease);
+    feed_free(kubernetes->feed);
+    api_free(kubernetes->api);
+    access_free(kubernetes->access);
+    g_free(kubernetes);
+}
+
+static gboolean on_timeout(gpointer data)
+{
+    *(bool *)data = true;
+    return G_SOURCE_CONTINUE;
+}
+
+static void run_until(const Kubernetes *kubernetes, bool (*is_done)(const Kubernetes *), guint timeout_ms)
+{
+    bool late = false;
+    const guint timer = g_timeout_add(timeout_ms, on_timeout, &late);
+
+    while (!late && !is_done(kubernetes))
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+}
+
+static bool is_drained(const Kubernetes *kubernetes)
+{
+    return !writer_is_busy(kubernetes->writer) && kubernetes->status->events_waiting == 0;
+}
+
+static bool has_resigned(const Kubernetes *kubernetes)
+{
+    return lease_has_resigned(kubernetes->lease);
+}
+
+void kubernetes_stop(Kubernetes *kubernetes)
+{
+    run_until(kubernetes, is_drained, DRAIN_MS);
+    if (!kubernetes->lease)
+        return;
+    lease_resign(kubernetes->lease);
+    run_until(kubernetes, has_resigned, RESIGN_MS);
+}

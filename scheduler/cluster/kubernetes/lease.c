@@ -1,0 +1,314 @@
+#include "scheduler/cluster/kubernetes/lease.h"
+
+#include <time.h>
+
+#include "scheduler/chore.h"
+#include "scheduler/cluster/kubernetes/backoff.h"
+
+#define LEASE_NAME "berth-scheduler"
+#define ANNOTATION_PROCESS "berth/process"
+#define ANNOTATION_AGENTS "berth/agents"
+#define ANNOTATION_EXTENDER "berth/extender"
+
+/* Others wait DURATION_S from when they saw a renewal. The holder stops writing TENURE_US after it sent that renewal.
+ * Neither compares its clock with the other's. */
+#define DURATION_S 12
+#define TENURE_US (9 * G_TIME_SPAN_SECOND)
+#define RENEW_US (2 * G_TIME_SPAN_SECOND)
+#define POLL_US G_TIME_SPAN_SECOND
+#define REQUEST_TIMEOUT_US (4 * G_TIME_SPAN_SECOND)
+
+static const KindInfo lease_kind = { "Lease", "coordination.k8s.io/v1", "leases", true };
+
+/* All times are on CLOCK_BOOTTIME. */
+struct Lease {
+    LeaseOptions options;
+    ClusterStatus *status;
+    Api *api;
+    GSource *chore;
+    char *process; /* random, to tell this process from another of the same name */
+    Fetch *fetch;
+    Backoff backoff;
+    gint64 next_us, sent_us;
+
+    cJSON *record;  /* as last seen; NULL before that */
+    gint64 seen_us; /* when it last changed */
+    bool renewable; /* the record is the reply to our last write, so the next needs no read */
+    gint64 leads_until_us;
+    bool leading; /* as last told to on_change */
+    bool resigning, resigned;
+};
+
+static gint64 boot_time_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * G_TIME_SPAN_SECOND + now.tv_nsec / 1000;
+}
+
+bool lease_allows_writing(const Lease *lease)
+{
+    return !lease || (lease->leading && boot_time_us() < lease->leads_until_us);
+}
+
+static const char *holder_of(const cJSON *record)
+{
+    const char *holder = json_get_string(json_get(record, "spec"), "holderIdentity");
+    return holder && *holder ? holder : NULL;
+}
+
+static const char *annotation_of(const cJSON *record, const char *key)
+{
+    return holder_of(record) ? json_get_string(json_get(json_get(record, "metadata"), "annotations"), key) : NULL;
+}
+
+static const char *version_of(const cJSON *record)
+{
+    return json_get_string(json_get(record, "metadata"), "resourceVersion");
+}
+
+static int number_of(const cJSON *record, const char *key, int fallback)
+{
+    const cJSON *number = json_get(json_get(record, "spec"), key);
+    return cJSON_IsNumber(number) ? number->valueint : fallback;
+}
+
+static bool is_ours(const Lease *lease)
+{
+    return g_strcmp0(holder_of(lease->record), lease->options.identity) == 0 &&
+           g_strcmp0(annotation_of(lease->record, ANNOTATION_PROCESS), lease->process) == 0;
+}
+
+/* When this process may write itself in as the holder. */
+static gint64 free_at_us(const Lease *lease)
+{
+    if (!holder_of(lease->record) || is_ours(lease))
+        return 0;
+    return lease->seen_us + number_of(lease->record, "leaseDurationSeconds", DURATION_S) * G_TIME_SPAN_SECOND;
+}
+
+/* True if the holder has changed. */
+static bool publish_leader(ClusterStatus *status, const cJSON *record)
+{
+    const bool changed = g_strcmp0(status->leader.identity, holder_of(record)) != 0;
+
+    g_free(status->leader.identity);
+    g_free(status->leader.agents);
+    g_free(status->leader.extender);
+    status->leader.identity = g_strdup(holder_of(record));
+    status->leader.agents = g_strdup(annotation_of(record, ANNOTATION_AGENTS));
+    status->leader.extender = g_strdup(annotation_of(record, ANNOTATION_EXTENDER));
+    return changed;
+}
+
+static void announce(Lease *lease)
+{
+    const bool leading = boot_time_us() < lease->leads_until_us;
+    const bool lapsed = is_ours(lease) && !leading;
+    const bool new_holder = publish_leader(lease->status, lapsed ? NULL : lease->record);
+
+    if (new_holder && !leading && lease->status->leader.identity)
+        g_message("standing by: %s leads", lease->status->leader.identity);
+    if (leading == lease->leading)
+        return;
+    lease->status->leases_won += leading;
+    if (leading)
+        g_message("leading as %s", lease->options.identity);
+    else if (!lease->resigning)
+        g_warning("lost the Lease, and stopped writing");
+    lease->leading = leading;
+    lease->options.on_change(leading, lease->options.data);
+}
+
+static bool observe(Lease *lease, const FetchReply *reply)
+{
+    g_autoptr(cJSON) record = json_parse(reply->body, NULL);
+
+    if (!version_of(record))
+        return false;
+    if (g_strcmp0(version_of(record), version_of(lease->record)) != 0)
+        lease->seen_us = boot_time_us();
+    cJSON_Delete(lease->record);
+    lease->record = g_steal_pointer(&record);
+    if (!is_ours(lease))
+        lease->leads_until_us = 0;
+    return true;
+}
+
+static void fail(Lease *lease, const FetchReply *reply)
+{
+    const gint64 now_us = boot_time_us();
+    g_autofree char *why = api_failure_text(reply);
+
+    if (reply->status != HTTP_CONFLICT && backoff_may_log(&lease->backoff, now_us))
+        g_warning("cannot use the Lease %s/" LEASE_NAME ", and will try again: %s", lease->options.namespace, why);
+    backoff_fail(&lease->backoff, reply->retry_after_us, now_us);
+    lease->next_us = lease->backoff.until_us;
+}
+
+static void on_written(const FetchReply *reply, gpointer data)
+{
+    Lease *lease = data;
+
+    lease->fetch = NULL;
+    if (!api_note_reply(lease->api, reply) || !observe(lease, reply)) {
+        fail(lease, reply);
+        return;
+    }
+    backoff_succeed(&lease->backoff);
+    lease->resigned = lease->resigning;
+    lease->renewable = is_ours(lease);
+    lease->leads_until_us = is_ours(lease) ? lease->sent_us + TENURE_US : 0;
+    lease->next_us = lease->sent_us + RENEW_US;
+    announce(lease);
+}
+
+static cJSON *object_in(cJSON *parent, const char *key)
+{
+    cJSON *member = cJSON_GetObjectItemCaseSensitive(parent, key);
+    return member ? member : cJSON_AddObjectToObject(parent, key);
+}
+
+static void set_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    json_add_string(object, key, text);
+}
+
+static void set_number(cJSON *object, const char *key, double number)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    cJSON_AddNumberToObject(object, key, number);
+}
+
+/* It keeps @old's resourceVersion, so of two rivals' writes only one lands. */
+static cJSON *next_record(const Lease *lease, const cJSON *old)
+{
+    cJSON *record = old ? cJSON_Duplicate(old, true) : cJSON_CreateObject();
+    cJSON *metadata = object_in(record, "metadata"), *spec = object_in(record, "spec");
+    cJSON *annotations = object_in(metadata, "annotations");
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *now_text = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S.%fZ");
+    const bool holding = !lease->resigning;
+
+    set_text(metadata, "name", LEASE_NAME);
+    set_text(annotations, ANNOTATION_PROCESS, holding ? lease->process : NULL);
+    set_text(annotations, ANNOTATION_AGENTS, holding ? lease->options.agents : NULL);
+    set_text(annotations, ANNOTATION_EXTENDER, holding ? lease->options.extender : NULL);
+    set_text(spec, "holderIdentity", holding ? lease->options.identity : NULL);
+    set_text(spec, "renewTime", now_text);
+    set_number(spec, "leaseDurationSeconds", DURATION_S);
+    if (!old || !is_ours(lease)) {
+        set_text(spec, "acquireTime", now_text);
+        set_number(spec, "leaseTransitions", number_of(old, "leaseTransitions", -1) + 1.0);
+    }
+    return record;
+}
+
+static void request(Lease *lease, ApiVerb verb, const cJSON *body, void (*on_done)(const FetchReply *, gpointer))
+{
+    g_autoptr(GString) path = api_path(&lease_kind, lease->options.namespace, verb == API_POST ? NULL : LEASE_NAME);
+
+    lease->renewable = false;
+    lease->sent_us = boot_time_us();
+    lease->fetch = api_start(
+        lease->api, verb, body,
+        (FetchRequest){ .url = path->str, .timeout_us = REQUEST_TIMEOUT_US, .on_done = on_done, .data = lease });
+}
+
+/* Replaces @old, or creates the Lease if that is NULL. */
+static void write_record(Lease *lease, const cJSON *old)
+{
+    g_autoptr(cJSON) record = next_record(lease, old);
+    request(lease, old ? API_PUT : API_POST, record, on_written);
+}
+
+/* A Lease that has been deleted is still waited out, as its holder does not know yet. */
+static void on_read(const FetchReply *reply, gpointer data)
+{
+    Lease *lease = data;
+    const bool found = api_note_reply(lease->api, reply) && observe(lease, reply);
+
+    lease->fetch = NULL;
+    if (!found && reply->status != HTTP_NOT_FOUND) {
+        fail(lease, reply);
+        return;
+    }
+    announce(lease);
+    if (lease->resigning && !(found && is_ours(lease))) {
+        lease->resigned = true;
+    } else if (boot_time_us() >= free_at_us(lease)) {
+        write_record(lease, found ? lease->record : NULL);
+    } else {
+        backoff_succeed(&lease->backoff);
+        lease->next_us = MIN(boot_time_us() + POLL_US, free_at_us(lease));
+    }
+}
+
+static gint64 next_request_us(const Lease *lease)
+{
+    return lease->fetch || lease->resigned ? G_MAXINT64 : lease->next_us;
+}
+
+static gint64 due_us(gpointer data)
+{
+    const Lease *lease = data;
+    const gint64 due = MIN(next_request_us(lease), lease->leading ? lease->leads_until_us : G_MAXINT64);
+    const gint64 wait_us = due - boot_time_us();
+
+    return due == G_MAXINT64 ? G_MAXINT64 : wait_us <= 0 ? 0 : g_get_monotonic_time() + wait_us;
+}
+
+static void run(gpointer data)
+{
+    Lease *lease = data;
+
+    announce(lease);
+    if (boot_time_us() < next_request_us(lease))
+        return;
+    if (lease->renewable && lease->leading)
+        write_record(lease, lease->record);
+    else
+        request(lease, API_GET, NULL, on_read);
+}
+
+Lease *lease_new(const Access *access, const LeaseOptions *options, ClusterStatus *status)
+{
+    Lease *lease = g_new(Lease, 1);
+
+    *lease = (Lease){
+        .options = *options,
+        .status = status,
+        .api = api_new(access, status),
+        .chore = chore_new(due_us, run, lease),
+        .process = g_uuid_string_random(),
+    };
+    return lease;
+}
+
+void lease_free(Lease *lease)
+{
+    if (!lease)
+        return;
+    publish_leader(lease->status, NULL);
+    api_free(lease->api);
+    chore_free(lease->chore);
+    cJSON_Delete(lease->record);
+    g_free(lease->process);
+    g_free(lease);
+}
+
+void lease_resign(Lease *lease)
+{
+    lease->resigned = !is_ours(lease) && !lease->fetch;
+    g_clear_pointer(&lease->fetch, fetch_cancel);
+    lease->resigning = true;
+    lease->leads_until_us = 0;
+    lease->next_us = 0;
+    announce(lease);
+}
+
+bool lease_has_resigned(const Lease *lease)
+{
+    return lease->resigned;
+}

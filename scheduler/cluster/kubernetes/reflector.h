@@ -1,0 +1,30 @@
+/* Keeps a receiver up to date with one collection: a paged list, then watches that resume, or list again. */
+#pragma once
+#include "scheduler/cluster/kubernetes/api.h"
+
+typedef struct Reflector Reflector;
+
+/* None may call into the reflector. A list may begin again without having ended. */
+typedef struct {
+    void (*begin_list)(gpointer data);
+    void (*put)(const cJSON *object, gpointer data);
+    void (*remove)(const cJSON *object, gpointer data);
+    void (*end_list)(gpointer data);
+} Receiver;
+
+/* What these point to must outlive the reflector. */
+typedef struct {
+    const KindInfo *kind;
+    const char *namespace;      /* NULL for all */
+    const char *label_selector; /* may be NULL */
+    const char *if_missing;     /* what to tell the operator when the server lacks the kind; may be NULL */
+    const Receiver *receiver;
+    gpointer data;
+    WatchCounts *counts;
+} ReflectorOptions;
+
+Reflector *reflector_new(Api *api, const ReflectorOptions *options);
+void reflector_free(Reflector *reflector);
+
+/* Drops what is under way and begins a list, which shows every write that the server had accepted by now. */
+void reflector_relist(Reflector *reflector);

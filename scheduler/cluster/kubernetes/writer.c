@@ -1,0 +1,198 @@
+#include "scheduler/cluster/kubernetes/writer.h"
+
+#include "scheduler/chore.h"
+#include "scheduler/clock.h"
+#include "scheduler/cluster/kubernetes/backoff.h"
+
+#define MAX_IN_FLIGHT 32
+#define MAX_TRIES 8
+#define WRITE_TIMEOUT_US (15 * G_TIME_SPAN_SECOND)
+
+struct Writer {
+    Api *api;
+    Core *core;
+    const Lease *lease;
+    GSource *chore;
+    GQueue in_flight, postponed;
+    Backoff backoff; /* holds back every write, as the trouble is the server's */
+};
+
+typedef struct {
+    GList link;
+    Writer *writer;
+    Action *action;
+    Fetch *fetch;
+    guint tries;
+    bool marked;    /* an eviction's first step is over */
+    bool uncertain; /* an earlier try went out and was not answered */
+} Write;
+
+static const struct {
+    ApiVerb verb;
+    const char *subresource, *what;
+} routes[] = {
+    [ACTION_BIND] = { API_POST, "/binding", "bind" },
+    [ACTION_PATCH_POD] = { API_STRATEGIC_PATCH, "/status", "update" },
+    [ACTION_EVICT] = { API_STRATEGIC_PATCH, "/status", "evict" },
+    [ACTION_REPLACE_STATUS] = { API_PUT, "/status", "update" },
+    [ACTION_PATCH_RESERVATION] = { API_MERGE_PATCH, "", "update" },
+    [ACTION_DELETE] = { API_DELETE, "", "delete" },
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(routes) == ACTION_DELETE + 1);
+
+static void conclude(Write *write, Outcome outcome, const char *detail)
+{
+    if (outcome == OUTCOME_REFUSED && write->uncertain)
+        outcome = OUTCOME_UNKNOWN;
+    core_action_done(write->writer->core, write->action, outcome, detail, clock_now());
+    action_free(write->action);
+    g_free(write);
+}
+
+static Outcome outcome_of(const FetchReply *reply)
+{
+    if (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_CONFLICT)
+        return OUTCOME_OVERTAKEN;
+    return reply->status / 100 == 4 || reply->sends == 0 ? OUTCOME_REFUSED : OUTCOME_UNKNOWN;
+}
+
+static void report_failure(Write *write, const FetchReply *reply)
+{
+    const Target *target = &write->action->target;
+    const Outcome outcome = outcome_of(reply);
+    g_autofree char *why = api_failure_text(reply);
+
+    if (outcome != OUTCOME_OVERTAKEN && backoff_may_log(&write->writer->backoff, g_get_monotonic_time()))
+        g_warning("cannot %s %s %s%s%s: %s", routes[write->action->kind].what, kind_info(target->kind)->name,
+                  target->namespace ? target->namespace : "", target->namespace ? "/" : "", target->name, why);
+    conclude(write, outcome, why);
+}
+
+static void on_done(const FetchReply *reply, gpointer data)
+{
+    Write *write = data;
+    Writer *writer = write->writer;
+    const bool succeeded = api_note_reply(writer->api, reply);
+    /* These say nothing about the write itself, so the core need not decide again. */
+    const bool turned_away = reply->status == HTTP_TOO_MANY_REQUESTS || reply->status == HTTP_UNAUTHORIZED;
+
+    g_queue_unlink(&writer->in_flight, &write->link);
+    write->fetch = NULL;
+    write->uncertain |= reply->sends > 1;
+    if (turned_away || !reply->status || reply->status == HTTP_UNAVAILABLE || reply->retry_after_us)
+        backoff_fail(&writer->backoff, reply->retry_after_us, g_get_monotonic_time());
+    else
+        backoff_succeed(&writer->backoff);
+
+    if (turned_away && write->tries < MAX_TRIES) {
+        g_queue_push_tail_link(&writer->postponed, &write->link);
+    } else if (write->action->kind == ACTION_EVICT && !write->marked) {
+        write->marked = true;
+        g_queue_push_tail_link(&writer->postponed, &write->link);
+    } else if (succeeded) {
+        conclude(write, OUTCOME_DONE, NULL);
+    } else {
+        report_failure(write, reply);
+    }
+}
+
+static bool may_send(gpointer data)
+{
+    const Write *write = data;
+    return lease_allows_writing(write->writer->lease);
+}
+
+static cJSON *delete_options(const Target *target)
+{
+    cJSON *options = cJSON_CreateObject();
+
+    json_add_string(cJSON_AddObjectToObject(options, "preconditions"), "uid", target->uid);
+    return options;
+}
+
+static void send_write(Write *write)
+{
+    const Action *action = write->action;
+    const ActionKind step = write->marked ? ACTION_DELETE : action->kind;
+    g_autoptr(cJSON) options = write->marked ? delete_options(&action->target) : NULL;
+    g_autoptr(GString) path = api_path(kind_info(action->target.kind), action->target.namespace, action->target.name);
+
+    g_string_append(path, routes[step].subresource);
+    write->tries++;
+    write->fetch = api_start(write->writer->api, routes[step].verb, options ? options : action->body,
+                             (FetchRequest){ .url = path->str,
+                                             .timeout_us = WRITE_TIMEOUT_US,
+                                             .may_send = may_send,
+                                             .on_done = on_done,
+                                             .data = write });
+    g_queue_push_tail_link(&write->writer->in_flight, &write->link);
+}
+
+static Write *take_write(Writer *writer)
+{
+    GList *link = g_queue_pop_head_link(&writer->postponed);
+    if (link)
+        return link->data;
+
+    Write *write = g_new(Write, 1);
+    *write = (Write){ .link.data = write, .writer = writer, .action = core_take_action(writer->core) };
+    return write;
+}
+
+static bool can_send(const Writer *writer)
+{
+    return writer->in_flight.length < MAX_IN_FLIGHT && (writer->postponed.head || core_has_action(writer->core)) &&
+           lease_allows_writing(writer->lease);
+}
+
+static gint64 due_us(gpointer data)
+{
+    const Writer *writer = data;
+    return can_send(writer) ? writer->backoff.until_us : G_MAXINT64;
+}
+
+static void run(gpointer data)
+{
+    Writer *writer = data;
+
+    /* A reply on this same turn of the loop may have asked for a pause. */
+    if (g_get_monotonic_time() < writer->backoff.until_us)
+        return;
+    while (can_send(writer))
+        send_write(take_write(writer));
+}
+
+Writer *writer_new(Api *api, Core *core, const Lease *lease)
+{
+    Writer *writer = g_new(Writer, 1);
+
+    *writer = (Writer){ .api = api, .core = core, .lease = lease, .chore = chore_new(due_us, run, writer) };
+    return writer;
+}
+
+void writer_free(Writer *writer)
+{
+    if (!writer)
+        return;
+    writer_abandon(writer);
+    chore_free(writer->chore);
+    g_free(writer);
+}
+
+bool writer_is_busy(const Writer *writer)
+{
+    return writer->in_flight.head || writer->postponed.head || core_has_action(writer->core);
+}
+
+void writer_abandon(Writer *writer)
+{
+    static const char why[] = "this replica no longer leads";
+
+    for (GList *link; (link = g_queue_pop_head_link(&writer->in_flight));) {
+        Write *write = link->data;
+        fetch_cancel(write->fetch);
+        conclude(write, OUTCOME_UNKNOWN, why);
+    }
+    for (GList *link; (link = g_queue_pop_head_link(&writer->postponed));)
+        conclude(link->data, OUTCOME_REFUSED, why);
+}

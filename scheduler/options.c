@@ -1,0 +1,212 @@
+#include "scheduler/options.h"
+
+#include "common/program.h"
+#include "scheduler/core/conflicts/conflicts.h"
+
+#define DEFAULT_AGENTS "tcp://*:7420"
+#define DEFAULT_HTTP "127.0.0.1:7421"
+
+static const char summary[] =
+    "Places Kubernetes pods and reservations by what is reserved, declared and really in use.";
+
+/* The flags that need more than storing. */
+typedef struct {
+    char *agent_grace, *stale_after, *forget_after, *usage_window, *orphan_after, *idle_after, *relocate_after;
+    char **ignore;
+    gboolean no_leader_election, koordinator_compat, require_observation, reservation_preemption, hide_holders;
+} Flags;
+
+static void read_command_line(Options *options, Flags *flags, int argc, char **argv)
+{
+    const GOptionEntry entries[] = {
+        { "kubeconfig", 0, 0, G_OPTION_ARG_FILENAME, &options->kubeconfig,
+          "How to reach the cluster ($KUBECONFIG, the pod's service account, ~/.kube/config)", "FILE" },
+        { "manifests", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->manifests,
+          "Use this file or folder as the cluster, with no Kubernetes; repeatable", "PATH" },
+        { "scheduler-name", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->scheduler_names,
+          "The schedulerName to answer to; repeatable (berth)", "NAME" },
+        { "koordinator-compat", 0, 0, G_OPTION_ARG_NONE, &flags->koordinator_compat,
+          "Also answer to koord-scheduler, keep Koordinator's policy rules, and never relocate", NULL },
+        { "no-leader-election", 0, 0, G_OPTION_ARG_NONE, &flags->no_leader_election,
+          "Write without holding the Lease; safe only while no other replica runs", NULL },
+        { "lease-namespace", 0, 0, G_OPTION_ARG_STRING, &options->lease_namespace,
+          "Where the Lease and the Service are (the service account's, or the context's)", "NAME" },
+        { "agents", 0, 0, G_OPTION_ARG_STRING, &options->agents,
+          "The nanomsg address at which to hear agents (" DEFAULT_AGENTS ")", "ADDRESS" },
+        { "advertise", 0, 0, G_OPTION_ARG_STRING, &options->advertise,
+          "The address of this replica alone, such as tcp://10.0.0.5:7420, so that agents report to each", "ADDRESS" },
+        { "key-file", 0, 0, G_OPTION_ARG_FILENAME, &options->key_file,
+          "64 hex digits shared with the agents, and a second line while rotating (required)", "FILE" },
+        { "guard-key-file", 0, 0, G_OPTION_ARG_FILENAME, &options->guard_key_file,
+          "Sign the guards sent to enforcing agents with this private key", "FILE" },
+        { "http", 0, 0, G_OPTION_ARG_STRING, &options->http,
+          "Serve the JSON API, the page, metrics and probes here (" DEFAULT_HTTP ")", "HOST:PORT" },
+        { "metrics", 0, 0, G_OPTION_ARG_STRING, &options->metrics, "Also serve only metrics and probes here (off)",
+          "HOST:PORT" },
+        { "alertmanager", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->alertmanagers,
+          "Push conflicts to this Alertmanager; repeatable", "URL" },
+        { "agent-grace", 0, 0, G_OPTION_ARG_STRING, &flags->agent_grace,
+          "After start, how long work with host ports waits for the next first report (5s)", "DURATION" },
+        { "stale-after", 0, 0, G_OPTION_ARG_STRING, &flags->stale_after, "Silence after which a node is stale (15s)",
+          "DURATION" },
+        { "forget-after", 0, 0, G_OPTION_ARG_STRING, &flags->forget_after,
+          "Silence after which the report of a node with no agent pod is dropped (1h)", "DURATION" },
+        { "require-observation", 0, 0, G_OPTION_ARG_NONE, &flags->require_observation,
+          "Give host ports only on nodes with a fresh report", NULL },
+        { "usage-window", 0, 0, G_OPTION_ARG_STRING, &flags->usage_window,
+          "How long an overrun or starvation lasts before it is a conflict (1m)", "DURATION" },
+        { "orphan-after", 0, 0, G_OPTION_ARG_STRING, &flags->orphan_after,
+          "How long a socket outlives its pod before it is a conflict (30s)", "DURATION" },
+        { "idle-after", 0, 0, G_OPTION_ARG_STRING, &flags->idle_after,
+          "How long a reservation goes unused before it is a conflict (1h)", "DURATION" },
+        { "relocate-after", 0, 0, G_OPTION_ARG_STRING, &flags->relocate_after,
+          "How long an unused reservation stays harmed before it moves; 0 for never (1m)", "DURATION" },
+        { "reservation-preemption", 0, 0, G_OPTION_ARG_NONE, &flags->reservation_preemption,
+          "Let a reservation evict pods of lower priority", NULL },
+        { "ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags->ignore,
+          "Raise nothing for this conflict, which still steers placement; repeatable", "KIND[:PORT[/udp]]" },
+        { "hide-holders", 0, 0, G_OPTION_ARG_NONE, &flags->hide_holders,
+          "Keep other tenants' names out of what is written on pods", NULL },
+        EXTENDER_OPTION_ENTRIES(&options->extender),
+        { 0 },
+    };
+
+    program_start(NULL, summary, entries, &argc, &argv);
+}
+
+/* Frees @text. */
+static void take_duration(const char *flag, char *text, gint64 *duration_us)
+{
+    *duration_us = program_duration_flag(flag, text, *duration_us);
+    g_free(text);
+}
+
+/* Takes what @flags holds. */
+static void fill_config(Options *options, const Flags *flags)
+{
+    g_autoptr(GError) error = NULL;
+    Config *config = &options->config;
+
+    *config = config_defaults();
+    take_duration("--agent-grace", flags->agent_grace, &config->agent_grace_us);
+    take_duration("--stale-after", flags->stale_after, &config->stale_after_us);
+    take_duration("--forget-after", flags->forget_after, &config->forget_after_us);
+    take_duration("--usage-window", flags->usage_window, &config->usage_window_us);
+    take_duration("--orphan-after", flags->orphan_after, &config->orphan_after_us);
+    take_duration("--idle-after", flags->idle_after, &config->idle_after_us);
+    take_duration("--relocate-after", flags->relocate_after, &config->relocate_after_us);
+    config->koordinator_compat = flags->koordinator_compat;
+    config->require_observation = flags->require_observation;
+    config->reservation_preemption = flags->reservation_preemption;
+    config->hide_holders = flags->hide_holders;
+    config->extender = options->extender.address != NULL;
+    if (options->scheduler_names)
+        config->scheduler_names = (const char *const *)options->scheduler_names;
+
+    config->ignored = options->ignored = ignore_list_parse((const char *const *)flags->ignore, &error);
+    g_strfreev(flags->ignore);
+    if (error)
+        program_usage_error("--ignore: %s", error->message);
+}
+
+/* The host of HOST:PORT, without brackets; NULL if it is malformed, or stands for every address. */
+static char *specific_host(const char *address, int *port)
+{
+    const char *colon = strrchr(address, ':');
+    guint64 number = 0;
+
+    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &number, NULL))
+        return NULL;
+    *port = (int)number;
+
+    g_autofree char *host = g_strstrip(g_strdelimit(g_strndup(address, (gsize)(colon - address)), "[]", ' '));
+    const char *const wildcards[] = { "", "*", "0.0.0.0", "::", NULL };
+    return g_strv_contains(wildcards, host) ? NULL : g_steal_pointer(&host);
+}
+
+/* A manifest writes tcp://$(POD_IP):7420 whatever the address family, so an IPv6 host may come without brackets. */
+static char *advertised_host(Options *options)
+{
+    if (!options->advertise || !g_str_has_prefix(options->advertise, "tcp://"))
+        return NULL;
+
+    int port = 0;
+    char *host = specific_host(options->advertise + strlen("tcp://"), &port);
+    char *address = host ? g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, host, port, "", NULL, NULL) : NULL;
+    if (!address || !g_uri_is_valid(address, G_URI_FLAGS_NONE, NULL))
+        program_usage_error("--advertise: \"%s\" is not one replica's address, such as tcp://10.0.0.5:7420",
+                            options->advertise);
+    g_free(options->advertise);
+    options->advertise = address;
+    return host;
+}
+
+static void fill_addresses(Options *options)
+{
+    int port = 0;
+    g_autofree char *own_host = advertised_host(options);
+    g_autofree char *extender_host = options->extender.address ? specific_host(options->extender.address, &port) : NULL;
+    const char *host = extender_host ? extender_host : own_host;
+
+    if (port && host)
+        options->advertised_extender = g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
+    if (!options->agents)
+        options->agents = g_strdup(DEFAULT_AGENTS);
+    if (!options->http)
+        options->http = g_strdup(DEFAULT_HTTP);
+}
+
+static void check(const Options *options)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!options->key_file)
+        program_usage_error(
+            "--key-file is required: make one with `openssl rand -hex 32`, and give the agents the same");
+    if (options->manifests && options->kubeconfig)
+        program_usage_error("--manifests runs without Kubernetes, so it cannot go with --kubeconfig");
+    if (options->config.stale_after_us == 0)
+        program_usage_error("--stale-after: must be more than 0");
+    if (g_strv_contains(options->config.scheduler_names, ""))
+        program_usage_error("--scheduler-name: must not be empty");
+    if (g_strcmp0(options->lease_namespace, "") == 0)
+        program_usage_error("--lease-namespace: must not be empty");
+    if (options->advertise && !strstr(options->advertise, "://"))
+        program_usage_error("--advertise: \"%s\" is not a nanomsg address, such as tcp://10.0.0.5:7420",
+                            options->advertise);
+    if (!extender_options_check(&options->extender, &error))
+        program_usage_error("%s", error->message);
+    if (options->extender.address && options->leader_election && !options->advertised_extender)
+        program_usage_error("--extender: other replicas must be able to reach it, so give it a host and a port, or "
+                            "add --advertise or --no-leader-election");
+}
+
+void options_parse(Options *options, int argc, char **argv)
+{
+    Flags flags = { 0 };
+
+    *options = (Options){ 0 };
+    read_command_line(options, &flags, argc, argv);
+    options->leader_election = !flags.no_leader_election && !options->manifests;
+    fill_config(options, &flags);
+    fill_addresses(options);
+    check(options);
+}
+
+void options_clear(Options *options)
+{
+    g_strfreev(options->scheduler_names);
+    ignore_list_free(options->ignored);
+    g_free(options->kubeconfig);
+    g_free(options->lease_namespace);
+    g_strfreev(options->manifests);
+    g_free(options->agents);
+    g_free(options->advertise);
+    g_free(options->key_file);
+    g_free(options->guard_key_file);
+    g_free(options->http);
+    g_free(options->metrics);
+    g_strfreev(options->alertmanagers);
+    extender_options_clear(&options->extender);
+    g_free(options->advertised_extender);
+}
