@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 
 #define DEFAULT_TIMEOUT_US (30 * G_TIME_SPAN_SECOND)
 #define DEFAULT_MAX_REPLY_SIZE (4 << 20)

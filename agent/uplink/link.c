@@ -2,7 +2,7 @@
 
 #include "agent/uplink/cadence.h"
 #include "agent/uplink/outbox.h"
-#include "common/wire/alarm.h"
+#include "common/chore.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/envelope.h"
 #include "common/wire/limits.h"
@@ -20,7 +20,7 @@ struct Link {
     gpointer owner;
     char *address;
     Endpoint *endpoint;
-    Alarm *alarm;
+    GSource *chore;
     Outbox *outbox;
     Cadence cadence;
     size_t key_index;
@@ -60,9 +60,10 @@ static gint64 request_due_us(const Link *link)
     return cadence_due_us(&link->cadence, !outbox_is_empty(link->outbox));
 }
 
-static void set_alarm(const Link *link)
+static gint64 link_due_us(gpointer data)
 {
-    alarm_set(link->alarm, MIN(request_due_us(link), is_watching(link) ? link->rewatch_at_us : ALARM_NEVER));
+    const Link *link = data;
+    return MIN(request_due_us(link), is_watching(link) ? link->rewatch_at_us : G_MAXINT64);
 }
 
 static void transmit(Link *link, Request *request)
@@ -169,7 +170,7 @@ static void note_miss(Link *link)
                   link->address);
 }
 
-static void on_alarm(gpointer owner)
+static void send_what_is_due(gpointer owner)
 {
     Link *link = owner;
     const gint64 now_us = g_get_monotonic_time();
@@ -182,13 +183,11 @@ static void on_alarm(gpointer owner)
         send_watch(link, false, now_us);
     if (!link->in_flight && now_us >= request_due_us(link))
         send_next(link, now_us);
-    set_alarm(link);
 }
 
 static void on_ready(gpointer owner)
 {
     send_again(owner, g_get_monotonic_time());
-    set_alarm(owner);
 }
 
 static void take_offer(Link *link, SessionId offer, gint64 now_us)
@@ -255,7 +254,6 @@ static void on_received(gpointer owner, G_GNUC_UNUSED Route route, const guint8 
         take_answer(link, &reply, g_get_monotonic_time());
     else if (is_watching(link) && g_str_equal(reply.nonce.text, link->watch.nonce.text))
         take_guards(link, &reply);
-    set_alarm(link);
 }
 
 Link *link_new(const Station *station, const char *address, const LinkHandlers *handlers, gpointer owner,
@@ -271,8 +269,7 @@ Link *link_new(const Station *station, const char *address, const LinkHandlers *
     link->owner = owner;
     link->address = g_strdup(address);
     link->outbox = outbox_new(&station->source);
-    link->alarm = alarm_new(on_alarm, link);
-    set_alarm(link);
+    link->chore = chore_new(link_due_us, send_what_is_due, link);
     return g_steal_pointer(&link);
 }
 
@@ -282,7 +279,7 @@ void link_free(Link *link)
         return;
     drop_pending(link);
     endpoint_free(link->endpoint);
-    alarm_free(link->alarm);
+    chore_free(link->chore);
     outbox_free(link->outbox);
     g_free(link->address);
     g_free(link);
@@ -297,11 +294,9 @@ void link_socket_changed(Link *link, guint64 id)
 {
     if (!outbox_add_change(link->outbox, id))
         end_session(link);
-    set_alarm(link);
 }
 
 void link_bind_attempted(Link *link, const BindAttempt *attempt)
 {
     outbox_add_attempt(link->outbox, attempt);
-    set_alarm(link);
 }

@@ -3,8 +3,8 @@
 #include "agent/uplink/uplink.h"
 
 #include "agent/uplink/link.h"
+#include "common/chore.h"
 #include "common/wire/address.h"
-#include "common/wire/alarm.h"
 #include "common/wire/fields.h"
 #include "common/wire/limits.h"
 #include "common/wire/relay/process.h"
@@ -24,7 +24,8 @@ struct Uplink {
     Station station;
     GPtrArray *targets;
     guint configured; /* the first so many targets; the rest were learnt from replies */
-    Alarm *review;
+    GSource *review;
+    bool review_due;
 };
 
 bool uplink_helper_main(int argc, char **argv, G_GNUC_UNUSED int *status)
@@ -93,12 +94,12 @@ static void on_answered(gpointer owner, const Reply *reply)
         if (target)
             target->listed_at_us = g_get_monotonic_time();
     }
-    alarm_set(uplink->review, 0);
+    uplink->review_due = true;
 }
 
 static void on_silence(gpointer owner)
 {
-    alarm_set(((Target *)owner)->uplink->review, 0);
+    ((Target *)owner)->uplink->review_due = true;
 }
 
 static bool connect_target(Target *target, GError **error)
@@ -111,11 +112,17 @@ static bool connect_target(Target *target, GError **error)
     return target->link != NULL;
 }
 
+static gint64 review_due_us(gpointer uplink)
+{
+    return ((Uplink *)uplink)->review_due ? 0 : G_MAXINT64;
+}
+
 static void review_targets(gpointer owner)
 {
     Uplink *uplink = owner;
     const gint64 now_us = g_get_monotonic_time();
 
+    uplink->review_due = false;
     FOR_EACH_PTR (Target, target, uplink->targets) {
         g_autoptr(GError) error = NULL;
         if (is_reporting_to(uplink, target->covered_run))
@@ -160,7 +167,7 @@ Uplink *uplink_new(const UplinkOptions *options, const UplinkSource *source, GEr
     *station =
         (Station){ .node_name = g_strdup(options->node_name), .enforcement = options->enforcement, .source = *source };
     uplink->targets = g_ptr_array_new_with_free_func(target_free);
-    uplink->review = alarm_new(review_targets, uplink);
+    uplink->review = chore_new(review_due_us, review_targets, uplink);
     station->keys = key_file_open(KEY_SHARED, options->key_file, error);
     station->warden = station->keys ? warden_new(options, &station->source, error) : NULL;
     if (!station->warden || !add_configured_targets(uplink, options->schedulers, error))
@@ -173,7 +180,7 @@ void uplink_free(Uplink *uplink)
     if (!uplink)
         return;
     g_ptr_array_unref(uplink->targets);
-    alarm_free(uplink->review);
+    chore_free(uplink->review);
     warden_free(uplink->station.warden);
     key_file_free(uplink->station.keys);
     g_free(uplink->station.node_name);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/chore.h"
 #include "common/each.h"
 #include "common/wire/address.h"
-#include "common/wire/alarm.h"
 #include "common/wire/channel.h"
 #include "common/wire/relay/process.h"
 
@@ -33,11 +33,10 @@ static struct {
     guint32 last_id;
     GPid pid; /* 0 while it is down */
     Channel channel;
-    GSource *source;
+    GSource *chore;
     gpointer fd_tag;
     bool awaiting_room;
-    Alarm *restart;
-    gint64 started_at_us;
+    gint64 restart_at_us;
     EndpointStats stats;
 } relay;
 
@@ -60,8 +59,7 @@ static char *stop_relay(void)
 {
     if (!relay.pid)
         return NULL;
-    g_source_destroy(relay.source);
-    g_clear_pointer(&relay.source, g_source_unref);
+    g_source_remove_unix_fd(relay.chore, relay.fd_tag);
     channel_close(&relay.channel);
     relay.stats.connections = 0;
 
@@ -112,58 +110,58 @@ static void handle_frames(void)
         handle_frame(&frame, payload);
 }
 
-/* Flushing here, just before the loop sleeps, sends all of a turn's frames in one write. */
-static gboolean before_sleep(GSource *source, gint *timeout_ms)
-{
-    const bool full = channel_flush(&relay.channel) && relay.channel.output->len > 0;
-
-    if (full != relay.awaiting_room)
-        g_source_modify_unix_fd(source, relay.fd_tag, full ? G_IO_IN | G_IO_OUT : G_IO_IN);
-    relay.awaiting_room = full;
-    *timeout_ms = -1;
-    return FALSE;
-}
-
-static gboolean on_channel(G_GNUC_UNUSED GSource *source, G_GNUC_UNUSED GSourceFunc callback,
-                           G_GNUC_UNUSED gpointer data)
-{
-    if (channel_fill(&relay.channel)) {
-        handle_frames();
-        return G_SOURCE_CONTINUE;
-    }
-    g_autofree char *ending = stop_relay();
-    g_warning("the nanomsg relay has ended (%s); starting another", ending);
-    relay.stats.relay_restarts++;
-    alarm_set(relay.restart, relay.started_at_us + RESTART_GAP_US);
-    return G_SOURCE_REMOVE;
-}
-
 static bool start_relay(GError **error)
 {
-    static GSourceFuncs functions = { .prepare = before_sleep, .dispatch = on_channel };
     int fd = -1;
 
-    relay.started_at_us = g_get_monotonic_time();
+    relay.restart_at_us = g_get_monotonic_time() + RESTART_GAP_US;
     if (!relay_process_start(&relay.pid, &fd, error))
         return false;
     relay.channel = channel_open(fd);
     relay.awaiting_room = false;
-    relay.source = g_source_new(&functions, sizeof(GSource));
-    relay.fd_tag = g_source_add_unix_fd(relay.source, fd, G_IO_IN);
-    g_source_attach(relay.source, NULL);
+    relay.fd_tag = g_source_add_unix_fd(relay.chore, fd, G_IO_IN);
     FOR_EACH_VALUE (Endpoint, endpoint, relay.endpoints)
         ask_to_open(endpoint);
     return true;
 }
 
-static void restart_relay(G_GNUC_UNUSED gpointer owner)
+/* False if the relay has gone. */
+static bool exchange_frames(void)
+{
+    if (g_source_query_unix_fd(relay.chore, relay.fd_tag) & ~G_IO_OUT) {
+        if (!channel_fill(&relay.channel))
+            return false;
+        handle_frames();
+    }
+    /* All of a turn's frames go in one write. */
+    if (!channel_flush(&relay.channel))
+        return false;
+
+    const bool full = relay.channel.output->len > 0;
+    if (full != relay.awaiting_room)
+        g_source_modify_unix_fd(relay.chore, relay.fd_tag, full ? G_IO_IN | G_IO_OUT : G_IO_IN);
+    relay.awaiting_room = full;
+    return true;
+}
+
+static gint64 relay_due_us(G_GNUC_UNUSED gpointer data)
+{
+    if (!relay.pid)
+        return relay.restart_at_us;
+    return relay.channel.output->len && !relay.awaiting_room ? 0 : G_MAXINT64;
+}
+
+static void tend_relay(G_GNUC_UNUSED gpointer data)
 {
     g_autoptr(GError) error = NULL;
 
-    if (start_relay(&error))
-        return;
-    g_warning("%s", error->message);
-    alarm_set(relay.restart, relay.started_at_us + G_TIME_SPAN_SECOND);
+    if (relay.pid && !exchange_frames()) {
+        g_autofree char *ending = stop_relay();
+        g_warning("the nanomsg relay has ended (%s); starting another", ending);
+        relay.stats.relay_restarts++;
+    } else if (!relay.pid && !start_relay(&error)) {
+        g_warning("%s", error->message);
+    }
 }
 
 static Endpoint *add_endpoint(Endpoint model, const char *address, GError **error)
@@ -174,7 +172,7 @@ static Endpoint *add_endpoint(Endpoint model, const char *address, GError **erro
     const bool first = !relay.endpoints;
     if (first) {
         relay.endpoints = g_hash_table_new(NULL, NULL);
-        relay.restart = alarm_new(restart_relay, NULL);
+        relay.chore = chore_new(relay_due_us, tend_relay, NULL);
     }
     Endpoint *endpoint = g_memdup2(&model, sizeof(model));
     endpoint->id = ++relay.last_id;
@@ -234,7 +232,7 @@ void endpoint_free(Endpoint *endpoint)
     if (g_hash_table_size(relay.endpoints) == 0) {
         g_free(stop_relay());
         g_clear_pointer(&relay.endpoints, g_hash_table_unref);
-        g_clear_pointer(&relay.restart, alarm_free);
+        g_clear_pointer(&relay.chore, chore_free);
     }
     const char *path = address_path(endpoint->address);
     if (endpoint->bound && path)

@@ -2,8 +2,8 @@
 
 #include <sodium.h>
 
+#include "common/chore.h"
 #include "common/wire/address.h"
-#include "common/wire/alarm.h"
 #include "common/wire/decree.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/envelope.h"
@@ -30,7 +30,8 @@ struct Hub {
     Sessions *sessions;
     GHashTable *watchers; /* a Caller for each node whose reply is held back */
     bool leading;
-    Alarm *tick;
+    GSource *tick;
+    gint64 tick_at_us;
     gint64 heartbeat_us, usage_period_us;
     char *advertise;
     GStrv replicas;
@@ -171,6 +172,11 @@ static void answer_watchers(Hub *hub, gint64 heard_by_us)
     }
 }
 
+static gint64 tick_due_us(gpointer hub)
+{
+    return ((Hub *)hub)->tick_at_us;
+}
+
 static void on_tick(gpointer owner)
 {
     Hub *hub = owner;
@@ -178,7 +184,7 @@ static void on_tick(gpointer owner)
 
     answer_watchers(hub, now_us - WIRE_HOLD_US);
     sessions_forget_silent(hub->sessions, now_us);
-    alarm_set(hub->tick, now_us + G_TIME_SPAN_SECOND);
+    hub->tick_at_us = now_us + G_TIME_SPAN_SECOND;
 }
 
 void hub_send_guards(Hub *hub)
@@ -241,8 +247,7 @@ Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError
     set_periods(hub, config);
     for (Refusal refusal = 0; refusal < REFUSAL_COUNT; refusal++)
         hub->refused[refusal].cause = refusal_name(refusal);
-    hub->tick = alarm_new(on_tick, hub);
-    alarm_set(hub->tick, 0);
+    hub->tick = chore_new(tick_due_us, on_tick, hub);
     return g_steal_pointer(&hub);
 }
 
@@ -250,7 +255,7 @@ void hub_free(Hub *hub)
 {
     if (!hub)
         return;
-    alarm_free(hub->tick);
+    chore_free(hub->tick);
     endpoint_free(hub->endpoint);
     sessions_free(hub->sessions);
     g_clear_pointer(&hub->watchers, g_hash_table_unref);

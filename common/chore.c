@@ -1,4 +1,4 @@
-#include "scheduler/chore.h"
+#include "common/chore.h"
 
 typedef struct {
     GSource source;
