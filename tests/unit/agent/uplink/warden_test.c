@@ -1,0 +1,143 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <glib/gstdio.h>
+
+#include "agent/uplink/warden.h"
+#include "common/wire/decree.h"
+
+/* The public half of the seed 0 to 31, as openssl derives it. */
+static const char public_key[] = "MCowBQYDK2VwAyEAA6EHv/POEL4dcN0Y50vAmWfk1jCbpQ1fHdyGZBJVMbg=\n";
+
+struct Agent {
+    Guards *guards;
+    int applied, prolonged;
+    gint64 lapse_at_us;
+    bool broken;
+};
+
+static char node_name[] = "n1";
+static Agent agent;
+
+static bool guard(Agent *self, const Guards *guards, gint64 lapse_at_us)
+{
+    assert_true(guards_equal(guards, self->guards));
+    self->applied++;
+    self->lapse_at_us = lapse_at_us;
+    return !self->broken;
+}
+
+static void prolong(Agent *self, gint64 lapse_at_us)
+{
+    self->prolonged++;
+    self->lapse_at_us = lapse_at_us;
+}
+
+static Warden *start(void)
+{
+    static const UplinkSource source = { .agent = &agent, .guard = guard, .prolong_guards = prolong };
+    g_autofree char *path = NULL;
+    Port port;
+
+    guards_free(agent.guards);
+    agent = (Agent){ .guards = guards_new() };
+    assert_true(port_parse("9000/udp", &port, NULL));
+    g_array_append_vals(guards_add(agent.guards, &port)->owners, &(PodUid){ "owner" }, 1);
+    assert_true(port_parse("[fd00::1]:9001", &port, NULL));
+    guards_add(agent.guards, &port);
+
+    g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+    assert_true(g_file_set_contents(path, public_key, -1, NULL));
+    Warden *warden = warden_new(&(UplinkOptions){ .guard_public_key_file = path }, &source, NULL);
+    assert_non_null(warden);
+    g_unlink(path);
+    return warden;
+}
+
+typedef struct {
+    guint64 run;
+    const char *node_name; /* the agent's, if NULL */
+    gint64 age_us;         /* of the watch */
+    bool old_nonce, forged, bare;
+} Decree;
+
+static bool obey(Warden *warden, Decree decree)
+{
+    const Request watch = { .node_name = node_name, .nonce = nonce_new() };
+    const Nonce nonce = decree.old_nonce ? nonce_new() : watch.nonce;
+    g_auto(Reply) reply = { 0 };
+    Key seed;
+
+    for (size_t i = 0; i < sizeof(seed); i++)
+        seed.bytes[i] = i + decree.forged;
+    reply.decree = decree_write(decree.node_name ? decree.node_name : node_name, &nonce, decree.run, agent.guards);
+    reply.signature = decree.bare ? NULL : decree_sign(reply.decree, &seed);
+    return warden_obey(warden, &watch, g_get_monotonic_time() - decree.age_us, &reply);
+}
+
+static void applies_new_guards_and_prolongs_the_same(G_GNUC_UNUSED void **state)
+{
+    Warden *warden = start();
+
+    assert_true(obey(warden, (Decree){ .run = 1, .age_us = GUARDS_LAPSE_US / 2 }));
+    assert_true(agent.lapse_at_us <= g_get_monotonic_time() + GUARDS_LAPSE_US / 2);
+    assert_true(obey(warden, (Decree){ .run = 1 }));
+    assert_true(agent.applied == 1 && agent.prolonged == 1);
+    agent.guards->generation = 7;
+    assert_true(obey(warden, (Decree){ .run = 1 }));
+    assert_true(agent.applied == 2 && warden_in_force(warden).generation == 7);
+    warden_free(warden);
+}
+
+static void the_shared_key_can_neither_set_nor_prolong_guards(G_GNUC_UNUSED void **state)
+{
+    const Decree frauds[] = {
+        { 1, .bare = true }, { 1, .forged = true }, { 1, .old_nonce = true }, { 1, .node_name = "n2" }
+    };
+    Warden *warden = start();
+
+    for (int in_force = 0; in_force <= 1; in_force++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(frauds); i++)
+            assert_false(obey(warden, frauds[i]));
+        assert_true(agent.applied == in_force && agent.prolonged == 0);
+        assert_true(obey(warden, (Decree){ .run = 1 }));
+    }
+    warden_free(warden);
+}
+
+static void a_late_answer_does_not_undo_the_new_leader(G_GNUC_UNUSED void **state)
+{
+    Warden *warden = start();
+
+    obey(warden, (Decree){ .run = 3 });
+    obey(warden, (Decree){ .run = 1, .age_us = GUARDS_LAPSE_US / 2 });
+    assert_int_equal(warden_in_force(warden).run, 3);
+    obey(warden, (Decree){ .run = 5 });
+    assert_int_equal(warden_in_force(warden).run, 5);
+    warden_free(warden);
+}
+
+static void guards_that_lapsed_or_failed_are_not_acknowledged(G_GNUC_UNUSED void **state)
+{
+    Warden *warden = start();
+
+    obey(warden, (Decree){ .run = 1, .age_us = GUARDS_LAPSE_US });
+    assert_int_equal(warden_in_force(warden).run, 0);
+    agent.broken = true;
+    assert_false(obey(warden, (Decree){ .run = 1 }));
+    assert_true(agent.applied == 2 && warden_in_force(warden).run == 0);
+    warden_free(warden);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(applies_new_guards_and_prolongs_the_same),
+        cmocka_unit_test(the_shared_key_can_neither_set_nor_prolong_guards),
+        cmocka_unit_test(a_late_answer_does_not_undo_the_new_leader),
+        cmocka_unit_test(guards_that_lapsed_or_failed_are_not_acknowledged),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
