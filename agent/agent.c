@@ -1,0 +1,90 @@
+#include "agent/agent.h"
+
+#include "agent/kernel/requirements.h"
+
+Agent *agent_new(const AgentOptions *options, GError **error)
+{
+    g_autoptr(Agent) agent = g_new0(Agent, 1);
+    g_autofree char *root = NULL;
+
+    if (!require_capabilities(!options->once, error) || !require_btf(error) ||
+        !(root = require_cgroup_root(options->cgroup_root, error)))
+        return NULL;
+    agent->programs = programs_load(root, !options->once, options->enforcer.enforcement, error);
+    if (!agent->programs)
+        return NULL;
+    agent->watch = watch_new(agent->programs, error);
+    if (!agent->watch)
+        return NULL;
+    agent->sampler = sampler_new(agent->programs, root, error);
+    if (!agent->sampler)
+        return NULL;
+    if (!options->once && !(agent->enforcer = enforcer_new(agent->programs, &options->enforcer, error)))
+        return NULL;
+    return g_steal_pointer(&agent);
+}
+
+void agent_free(Agent *agent)
+{
+    if (!agent)
+        return;
+    enforcer_free(agent->enforcer);
+    sampler_free(agent->sampler);
+    watch_free(agent->watch);
+    programs_free(agent->programs);
+    g_free(agent);
+}
+
+static void each_socket(Agent *agent, SocketVisitor visit, gpointer data)
+{
+    FOR_EACH_VALUE (Entry, entry, table_entries(watch_table(agent->watch))) {
+        const Socket socket = entry_socket(entry);
+        visit(&socket, data);
+    }
+}
+
+static bool find_socket(Agent *agent, guint64 id, Socket *socket)
+{
+    const Entry *entry = table_find(watch_table(agent->watch), id);
+
+    if (entry)
+        *socket = entry_socket(entry);
+    return entry != NULL;
+}
+
+static const Usage *usage(Agent *agent, gint64 max_age_us)
+{
+    return sampler_usage(agent->sampler, max_age_us);
+}
+
+static guint64 dropped_events(Agent *agent)
+{
+    return programs_dropped_events(agent->programs);
+}
+
+static bool guard(Agent *agent, const Guards *guards, gint64 lapse_at_us)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!enforcer_guard(agent->enforcer, guards, lapse_at_us, &error))
+        g_warning("the old guards stand until they lapse: %s", error->message);
+    return error == NULL;
+}
+
+static void prolong_guards(Agent *agent, gint64 lapse_at_us)
+{
+    enforcer_prolong(agent->enforcer, lapse_at_us);
+}
+
+UplinkSource agent_source(Agent *agent)
+{
+    return (UplinkSource){
+        .agent = agent,
+        .each_socket = each_socket,
+        .find_socket = find_socket,
+        .usage = usage,
+        .dropped_events = dropped_events,
+        .guard = guard,
+        .prolong_guards = prolong_guards,
+    };
+}

@@ -1,0 +1,174 @@
+#include "agent/enforce/enforcer.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/enforce/reserved_ports.h"
+#include "agent/timer.h"
+
+/* How soon the reserved ports come back after the administrator has overwritten the list. */
+#define RESERVE_AGAIN_AFTER_US (10 * G_TIME_SPAN_SECOND)
+
+struct Enforcer {
+    Programs *programs;
+    Enforcement enforcement;
+    Ports never_guard;
+    GArray *guarded; /* PortRange: the numbers guarded now */
+    Timer *lapse_timer;
+    bool in_force;
+    ReservedPorts *reserved;
+    gint64 reserved_at_us;
+    bool reserving_fails;
+};
+
+bool enforcer_check_exemption(const char *holder, GError **error)
+{
+    if (*holder == '/' && strlen(holder) > EXEMPTION_SIZE - 2)
+        return error_set(error, BERTH_ERROR_LIMIT, "a cgroup's path can have at most %d bytes", EXEMPTION_SIZE - 2);
+    if (*holder != '/' && (!*holder || strlen(holder) >= PROCESS_NAME_SIZE || strchr(holder, '/')))
+        return error_set(error, BERTH_ERROR_INVALID,
+                         "\"%.64s\" is neither a process name of 1 to %d bytes, as in /proc/PID/comm, nor a cgroup's "
+                         "path with a leading slash",
+                         holder, PROCESS_NAME_SIZE - 1);
+    return true;
+}
+
+static bool exempt(Programs *programs, const char *holder, GError **error)
+{
+    const bool is_cgroup = *holder == '/', present = true;
+    ExemptionKey key = { 0 };
+
+    g_snprintf(key.text, sizeof(key.text), "%s%s", holder, is_cgroup && !g_str_has_suffix(holder, "/") ? "/" : "");
+    key.bits = 8 * (strlen(key.text) + !is_cgroup);
+    return bpf_map_update_elem(programs_exemptions_fd(programs), &key, &present, BPF_ANY) == 0 ||
+           error_set(error, BERTH_ERROR_SYSTEM, "cannot exempt %s: %s", holder, g_strerror(errno));
+}
+
+static void reserve(Enforcer *enforcer)
+{
+    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(PortRange));
+    g_autoptr(GError) error = NULL;
+    const bool wanted = enforcer->in_force && enforcer->enforcement == ENFORCEMENT_ON;
+
+    if (!reserved_ports_set(enforcer->reserved, wanted ? enforcer->guarded : none, &error) &&
+        !enforcer->reserving_fails)
+        g_warning("ip_local_reserved_ports is left as it is, so an outgoing connection may take a reserved port: %s; "
+                  "see --ipv4-sysctl-dir and --state-dir",
+                  error->message);
+    enforcer->reserving_fails = error != NULL;
+    enforcer->reserved_at_us = g_get_monotonic_time();
+}
+
+/* The kernel has already stopped guarding. */
+static void on_lapse(gpointer data)
+{
+    Enforcer *enforcer = data;
+
+    if (enforcer->guarded->len)
+        g_warning("the guards have lapsed, as no scheduler has confirmed them; every bind is let through");
+    enforcer->in_force = false;
+    reserve(enforcer);
+}
+
+Enforcer *enforcer_new(Programs *programs, const EnforcerOptions *options, GError **error)
+{
+    for (const char *const *holder = options->exempt; holder && *holder; holder++) {
+        if (!enforcer_check_exemption(*holder, error) || !exempt(programs, *holder, error))
+            return NULL;
+    }
+    const Ports never = options->never_guard;
+    Enforcer *enforcer = g_new0(Enforcer, 1);
+    enforcer->programs = programs;
+    enforcer->enforcement = options->enforcement;
+    enforcer->never_guard = (Ports){ g_memdup2(never.items, never.count * sizeof(Port)), never.count };
+    enforcer->guarded = g_array_new(FALSE, FALSE, sizeof(PortRange));
+    enforcer->lapse_timer = timer_new(on_lapse, enforcer);
+    enforcer->reserved = reserved_ports_new(options->sysctl_dir, options->state_dir, programs_network_cookie(programs));
+    reserve(enforcer);
+    return enforcer;
+}
+
+void enforcer_free(Enforcer *enforcer)
+{
+    if (!enforcer)
+        return;
+    programs_set_guards_lapse(enforcer->programs, 0);
+    enforcer->in_force = false;
+    reserve(enforcer);
+    reserved_ports_free(enforcer->reserved);
+    timer_free(enforcer->lapse_timer);
+    g_array_unref(enforcer->guarded);
+    g_free(enforcer->never_guard.items);
+    g_free(enforcer);
+}
+
+static bool write_guard(int rules, const Guard *guard)
+{
+    GuardKey key = { .number = guard->port.number, .protocol = guard->port.protocol };
+    int status = 0;
+
+    while ((status = bpf_map_update_elem(rules, &key, &guard->port, BPF_NOEXIST)) == -EEXIST)
+        key.index++;
+    for (guint i = 0; i < guard->owners->len && status == 0; i++) {
+        memset(key.owner, 0, sizeof(key.owner));
+        g_strlcpy(key.owner, g_array_index(guard->owners, PodUid, i).text, sizeof(key.owner));
+        status = bpf_map_update_elem(rules, &key, &guard->port, BPF_ANY);
+    }
+    return status == 0;
+}
+
+/* The kernel returns from replacing an inner map only once no program is still reading the old one. */
+static bool install(Programs *programs, const GPtrArray *chosen, GError **error)
+{
+    const __u32 slot = 0;
+    guint entries = 1;
+
+    FOR_EACH_PTR (const Guard, guard, chosen)
+        entries += 1 + guard->owners->len;
+    const int rules = bpf_map_create(BPF_MAP_TYPE_HASH, "berth_rules", sizeof(GuardKey), sizeof(Port), entries, NULL);
+    bool done = rules >= 0;
+
+    FOR_EACH_PTR (const Guard, guard, chosen)
+        done = done && write_guard(rules, guard);
+    done = done && bpf_map_update_elem(programs_guards_fd(programs), &slot, &rules, BPF_ANY) == 0;
+    if (!done)
+        error_set(error, BERTH_ERROR_SYSTEM, "cannot put %u guards into the kernel: %s", chosen->len,
+                  g_strerror(errno));
+    if (rules >= 0)
+        close(rules);
+    return done;
+}
+
+bool enforcer_guard(Enforcer *enforcer, const Guards *guards, gint64 lapse_at_us, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+
+    for (guint i = 0; i < guards->items->len; i++) {
+        Guard *guard = &g_array_index(guards->items, Guard, i);
+        if (guard->port.protocol != PROTOCOL_SCTP && !ports_find_overlap(enforcer->never_guard, &guard->port))
+            g_ptr_array_add(chosen, guard);
+    }
+    if (!install(enforcer->programs, chosen, error))
+        return false;
+    g_array_set_size(enforcer->guarded, 0);
+    FOR_EACH_PTR (const Guard, guard, chosen)
+        g_array_append_val(enforcer->guarded, ((PortRange){ guard->port.number, guard->port.number }));
+    enforcer->in_force = false;
+    enforcer_prolong(enforcer, lapse_at_us);
+    return true;
+}
+
+void enforcer_prolong(Enforcer *enforcer, gint64 lapse_at_us)
+{
+    const bool due =
+        enforcer->guarded->len && g_get_monotonic_time() - enforcer->reserved_at_us >= RESERVE_AGAIN_AFTER_US;
+    const bool resumed = !enforcer->in_force;
+
+    programs_set_guards_lapse(enforcer->programs, lapse_at_us);
+    timer_set(enforcer->lapse_timer, MAX(lapse_at_us, 0));
+    enforcer->in_force = true;
+    if (resumed || due)
+        reserve(enforcer);
+}

@@ -1,0 +1,38 @@
+/* The kernel programs of bpf/, loaded. Nothing is pinned, so they end with this process however it ends. */
+#pragma once
+#include "bpf/records.h"
+#include "common/report.h"
+
+typedef struct Programs Programs;
+
+/* @record is borrowed, and only as long as its kind's own type. */
+typedef void (*RecordHandler)(const Record *record, gpointer data);
+
+/* Observes the caller's network namespace. Without @hooks only the iterators are loaded, and no event ever comes. */
+Programs *programs_load(const char *cgroup_root, bool hooks, Enforcement enforcement, GError **error);
+void programs_free(Programs *programs);
+
+/* Tells this network namespace from every other since boot. */
+guint64 programs_network_cookie(const Programs *programs);
+
+/* The ring buffer. */
+int programs_events_fd(const Programs *programs);
+guint64 programs_dropped_events(const Programs *programs);
+
+/* From now on the hooks send each cgroup's path again before they refer to it. */
+void programs_forget_cgroups(Programs *programs);
+
+/* Every bound socket: first without a holder, and then once for each descriptor. Clients too, on @client_ports. */
+bool programs_scan_all(Programs *programs, const PortBits *client_ports, RecordHandler handle, gpointer data,
+                       GError **error);
+
+/* Only the kernel's own UDP sockets, which is far less work. */
+bool programs_scan_tunnels(Programs *programs, const PortBits *client_ports, RecordHandler handle, gpointer data,
+                           GError **error);
+
+bool programs_read_usage(Programs *programs, RecordHandler handle, gpointer data, GError **error);
+
+/* The maps that bpf/guard.h describes. */
+int programs_guards_fd(const Programs *programs);
+int programs_exemptions_fd(const Programs *programs);
+void programs_set_guards_lapse(Programs *programs, gint64 lapse_at_us);

@@ -1,0 +1,14 @@
+/* What the agent needs of the machine. Each error says what is missing and how to get it. */
+#pragma once
+#include "common/error.h"
+
+#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+
+/* Attaching the hooks takes one capability more than only looking does. */
+bool require_capabilities(bool for_hooks, GError **error);
+
+bool require_btf(GError **error);
+
+/* The root of the cgroup2 hierarchy: @given, its folder "unified", or, if @given is NULL, wherever it is mounted.
+ * Free with g_free(). */
+char *require_cgroup_root(const char *given, GError **error);

@@ -1,0 +1,64 @@
+/* berth-agent: watches this node's ports and usage through eBPF, and reports them to the schedulers. */
+#include <glib-unix.h>
+#include <malloc.h>
+
+#include "agent/options.h"
+#include "common/program.h"
+#include "common/wire/relay/process.h"
+
+static void on_socket_changed(guint64 id, gpointer uplink)
+{
+    uplink_socket_changed(uplink, id);
+}
+
+static void on_bind_attempted(const BindAttempt *attempt, gpointer uplink)
+{
+    uplink_bind_attempted(uplink, attempt);
+}
+
+static gboolean on_hangup(gpointer watch)
+{
+    watch_rescan(watch);
+    return G_SOURCE_CONTINUE;
+}
+
+static int fail(const GError *error)
+{
+    g_log(G_LOG_DOMAIN, G_LOG_LEVEL_CRITICAL, "%s", error->message);
+    return EXIT_FAILURE;
+}
+
+static int report(Agent *agent, const UplinkOptions *options)
+{
+    static const char *const modes[] = {
+        [ENFORCEMENT_OFF] = "off", [ENFORCEMENT_DRY_RUN] = "a dry run", [ENFORCEMENT_ON] = "on"
+    };
+    const UplinkSource source = agent_source(agent);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Uplink) uplink = uplink_new(options, &source, &error);
+
+    if (!uplink)
+        return fail(error);
+    watch_listen(agent->watch, &(WatchListener){ on_socket_changed, on_bind_attempted, uplink });
+    g_unix_signal_add(SIGHUP, on_hangup, agent->watch);
+    /* Loading read the kernel's type information, several megabytes of it. */
+    malloc_trim(0);
+    g_message("watching node %s, where %u sockets are bound; enforcement is %s", options->node_name,
+              g_hash_table_size(table_entries(watch_table(agent->watch))), modes[options->enforcement]);
+    return program_run();
+}
+
+int main(int argc, char **argv)
+{
+    relay_main(argc, argv);
+
+    const Options *options = options_parse(argc, argv);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Agent) agent = agent_new(&options->agent, &error);
+
+    if (!agent)
+        return fail(error);
+    if (!options->agent.once)
+        return report(agent, &options->uplink);
+    return once_print(agent, options->uplink.node_name, options->output, &error) ? EXIT_SUCCESS : fail(error);
+}

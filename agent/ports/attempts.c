@@ -1,0 +1,139 @@
+#include "agent/ports/attempts.h"
+
+typedef struct {
+    BindOutcome outcome;
+    Port port;
+    guint32 count;
+    Holder *loser; /* shared */
+    gint64 at_us;
+    bool explained;
+} Waiting;
+
+struct Attempts {
+    GPtrArray *waiting;
+    GHashTable *searched; /* a set of port_key(), emptied at @searched_until_us */
+    gint64 searched_until_us;
+};
+
+static void free_waiting(gpointer waiting)
+{
+    shared_holder_unref(((Waiting *)waiting)->loser);
+    g_free(waiting);
+}
+
+Attempts *attempts_new(void)
+{
+    Attempts *attempts = g_new0(Attempts, 1);
+
+    attempts->waiting = g_ptr_array_new_with_free_func(free_waiting);
+    attempts->searched = g_hash_table_new(NULL, NULL);
+    return attempts;
+}
+
+void attempts_free(Attempts *attempts)
+{
+    if (!attempts)
+        return;
+    g_ptr_array_unref(attempts->waiting);
+    g_hash_table_unref(attempts->searched);
+    g_free(attempts);
+}
+
+void attempts_add(Attempts *attempts, BindOutcome outcome, const Port *port, Holder *loser, gint64 at_us)
+{
+    FOR_EACH_PTR (Waiting, waiting, attempts->waiting) {
+        if (waiting->outcome == outcome && port_equal(&waiting->port, port) &&
+            holder_same_program(waiting->loser, loser)) {
+            shared_holder_set(&waiting->loser, loser);
+            waiting->count++;
+            waiting->at_us = at_us;
+            return;
+        }
+    }
+    if (attempts->waiting->len < ATTEMPTS_LIMIT) {
+        const Waiting first = { outcome, *port, 1, shared_holder_ref(loser), at_us, outcome != BIND_FAILED };
+        g_ptr_array_add(attempts->waiting, g_memdup2(&first, sizeof(first)));
+    }
+}
+
+bool attempts_any(const Attempts *attempts)
+{
+    return attempts->waiting->len > 0;
+}
+
+/* A process that fails on one address and falls back to the wildcard has not lost to itself. */
+static bool explains(const Entry *entry, const Waiting *waiting)
+{
+    return port_overlaps(&entry->port, &waiting->port) &&
+           !(entry->holder->pid == waiting->loser->pid && entry->bound_at_us > waiting->at_us);
+}
+
+static bool add_unexplained_ports(const Attempts *attempts, PortBits *ports)
+{
+    bool any = false;
+
+    FOR_EACH_PTR (Waiting, waiting, attempts->waiting) {
+        if (!waiting->explained) {
+            port_bits_add(ports, &waiting->port);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void explain(Attempts *attempts, const Table *table)
+{
+    PortBits ports = { 0 };
+
+    if (!add_unexplained_ports(attempts, &ports))
+        return;
+    FOR_EACH_VALUE (Entry, entry, table_entries(table)) {
+        if (!port_bits_has(&ports, &entry->port))
+            continue;
+        FOR_EACH_PTR (Waiting, waiting, attempts->waiting)
+            waiting->explained = waiting->explained || explains(entry, waiting);
+    }
+}
+
+bool attempts_report(Attempts *attempts, const Table *table, gint64 now_us, AttemptVisitor visit, gpointer data)
+{
+    if (now_us >= attempts->searched_until_us)
+        g_hash_table_remove_all(attempts->searched);
+    explain(attempts, table);
+    for (guint i = 0; i < attempts->waiting->len;) {
+        const Waiting *waiting = attempts->waiting->pdata[i];
+
+        if (waiting->explained)
+            visit(&(BindAttempt){ waiting->outcome, waiting->port, waiting->count, *waiting->loser }, data);
+        if (waiting->explained || g_hash_table_contains(attempts->searched, GUINT_TO_POINTER(port_key(&waiting->port))))
+            g_ptr_array_remove_index(attempts->waiting, i);
+        else
+            i++;
+    }
+    return attempts_any(attempts);
+}
+
+void attempts_begin_search(Attempts *attempts, PortBits *ports, gint64 now_us)
+{
+    if (!add_unexplained_ports(attempts, ports))
+        return;
+    if (g_hash_table_size(attempts->searched) == 0)
+        attempts->searched_until_us = now_us + ATTEMPTS_SEARCH_PAUSE_US;
+    FOR_EACH_PTR (Waiting, waiting, attempts->waiting) {
+        if (!waiting->explained)
+            g_hash_table_add(attempts->searched, GUINT_TO_POINTER(port_key(&waiting->port)));
+    }
+}
+
+bool attempts_claim_client(Attempts *attempts, const Port *port)
+{
+    bool claimed = false;
+
+    FOR_EACH_PTR (Waiting, waiting, attempts->waiting) {
+        if (!waiting->explained && port_overlaps(port, &waiting->port)) {
+            g_hash_table_remove(attempts->searched, GUINT_TO_POINTER(port_key(port)));
+            waiting->explained = claimed = true;
+        }
+    }
+    return claimed;
+}

@@ -1,0 +1,28 @@
+/* Binds that failed or were denied, folded and waiting to be reported. The hooks cannot see why a bind failed, so a
+ * failure counts only if something holds its port. If nothing in the table does, a scan looks among the clients. */
+#pragma once
+#include "agent/ports/table.h"
+
+/* Different attempts that can wait at once. Further ones are not reported. */
+#define ATTEMPTS_LIMIT 256
+
+/* A port that was searched in vain is not searched again for this long. */
+#define ATTEMPTS_SEARCH_PAUSE_US (5 * G_TIME_SPAN_SECOND)
+
+typedef struct Attempts Attempts;
+typedef void (*AttemptVisitor)(const BindAttempt *attempt, gpointer data);
+
+Attempts *attempts_new(void);
+void attempts_free(Attempts *attempts);
+
+void attempts_add(Attempts *attempts, BindOutcome outcome, const Port *port, Holder *loser, gint64 at_us);
+bool attempts_any(const Attempts *attempts);
+
+/* Reports and forgets what is denied or explained by @table. Returns true if others wait for a scan. */
+bool attempts_report(Attempts *attempts, const Table *table, gint64 now_us, AttemptVisitor visit, gpointer data);
+
+/* Adds the ports on which the scan that is about to start should list clients. */
+void attempts_begin_search(Attempts *attempts, PortBits *ports, gint64 now_us);
+
+/* True for the first client found that explains a failure. */
+bool attempts_claim_client(Attempts *attempts, const Port *port);

@@ -1,0 +1,26 @@
+/* Turns the kernel's account of a holder into a printable Holder that many sockets can share. */
+#pragma once
+#include "bpf/records.h"
+#include "common/report.h"
+
+typedef struct Holders Holders;
+
+Holders *holders_new(void);
+void holders_free(Holders *holders);
+
+void holders_learn_cgroup(Holders *holders, const CgroupRecord *record);
+
+/* Forgets the cgroups that have not been learnt again since the last call. */
+void holders_age(Holders *holders);
+
+/* Borrowed until the next call; shared_holder_ref() keeps it. */
+Holder *holders_resolve(Holders *holders, const RawHolder *raw);
+
+Holder *shared_holder_ref(Holder *holder);
+void shared_holder_unref(Holder *holder);
+
+/* Points @slot, which may hold NULL, at @holder, which may be NULL. */
+void shared_holder_set(Holder **slot, Holder *holder);
+
+/* The same program in the same cgroup, whatever its pid. */
+bool holder_same_program(const Holder *a, const Holder *b);

@@ -1,0 +1,260 @@
+#include "agent/ports/watch.h"
+
+#include <time.h>
+
+#include "agent/kernel/ring.h"
+#include "agent/ports/events.h"
+#include "agent/timer.h"
+
+#define SETTLE_EVERY_US (50 * G_TIME_SPAN_MILLISECOND)
+#define SCAN_EVERY_US (5 * G_TIME_SPAN_MINUTE)
+#define SCAN_TUNNELS_EVERY_US (5 * G_TIME_SPAN_SECOND)
+#define SCAN_AGAIN_AFTER_US (500 * G_TIME_SPAN_MILLISECOND)
+#define SPARE_YOUNGER_THAN_US (250 * G_TIME_SPAN_MILLISECOND)
+
+/* Any process can bring a scan about, so scans rest for a multiple of the CPU time that they take. */
+#define SCAN_REST_FACTOR 20
+#define SCAN_REST_MIN_US (100 * G_TIME_SPAN_MILLISECOND)
+
+struct Watch {
+    Programs *programs;
+    WatchListener listener;
+    Table *table;
+    Holders *holders;
+    Attempts *attempts;
+    Events *events;
+    Ring *ring;
+    Timer *settle_timer, *scan_timer, *tunnel_timer;
+    gint64 now_us; /* as of the latest drain */
+    gint64 rested_at_us;
+    guint64 repaired_drops; /* a scan has made up for this many dropped events */
+    gint64 warned_at_us;
+};
+
+static bool events_complete(const Watch *watch)
+{
+    return programs_dropped_events(watch->programs) == watch->repaired_drops;
+}
+
+static void on_event(const Record *record, gpointer data)
+{
+    Watch *watch = data;
+
+    events_apply(watch->events, record, events_complete(watch), watch->now_us);
+    if (record->kind == RECORD_BINDING && record->socket.holder.is_kernel)
+        timer_set_by(watch->tunnel_timer, watch->now_us + SCAN_TUNNELS_EVERY_US);
+}
+
+static void drain(Watch *watch)
+{
+    watch->now_us = g_get_monotonic_time();
+    ring_drain(watch->ring);
+}
+
+static void scan_by(Watch *watch, gint64 at_us)
+{
+    timer_set_by(watch->scan_timer, MAX(at_us, watch->rested_at_us));
+}
+
+void watch_rescan(Watch *watch)
+{
+    scan_by(watch, 0);
+}
+
+static void publish(Watch *watch)
+{
+    table_flush(watch->table, watch->listener.socket_changed, watch->listener.data);
+    if (!events_complete(watch))
+        watch_rescan(watch);
+    if (events_unsettled(watch->events) || attempts_any(watch->attempts))
+        timer_set_by(watch->settle_timer, watch->now_us + SETTLE_EVERY_US);
+}
+
+static void on_ring_ready(gpointer data)
+{
+    drain(data);
+    publish(data);
+}
+
+static void report_attempts(Watch *watch)
+{
+    if (attempts_report(watch->attempts, watch->table, watch->now_us, watch->listener.bind_attempted,
+                        watch->listener.data))
+        watch_rescan(watch);
+}
+
+static void on_settle_timer(gpointer data)
+{
+    Watch *watch = data;
+
+    drain(watch);
+    if (events_settle(watch->events, events_complete(watch), watch->now_us))
+        watch_rescan(watch);
+    publish(watch);
+    report_attempts(watch);
+}
+
+static void on_scanned(const Record *record, gpointer data)
+{
+    Watch *watch = data;
+    const SocketRecord *socket = &record->socket;
+
+    if (record->kind == RECORD_CGROUP)
+        holders_learn_cgroup(watch->holders, &record->cgroup);
+    else if (!socket->client || table_find(watch->table, socket->id) ||
+             attempts_claim_client(watch->attempts, &socket->port))
+        table_scan_found(watch->table, socket, holders_resolve(watch->holders, &socket->holder));
+}
+
+static bool run_iterators(Watch *watch, ScanKind kind, GError **error)
+{
+    PortBits client_ports = { 0 };
+
+    FOR_EACH_VALUE (Entry, entry, table_entries(watch->table)) {
+        if (entry->client)
+            port_bits_add(&client_ports, &entry->port);
+    }
+    if (kind == SCAN_TUNNELS)
+        return programs_scan_tunnels(watch->programs, &client_ports, on_scanned, watch, error);
+    attempts_begin_search(watch->attempts, &client_ports, watch->now_us);
+    programs_forget_cgroups(watch->programs);
+    holders_age(watch->holders);
+    return programs_scan_all(watch->programs, &client_ports, on_scanned, watch, error);
+}
+
+static bool has_tunnel(const Table *table)
+{
+    bool found = false;
+
+    FOR_EACH_VALUE (Entry, entry, table_entries(table))
+        found = found || entry->kernel;
+    return found;
+}
+
+/* Events that come during the scan are applied after it. They hold every later change, so the two converge. */
+static bool scan(Watch *watch, ScanKind kind, GError **error)
+{
+    const guint64 drops = programs_dropped_events(watch->programs);
+
+    drain(watch);
+    const gint64 began_us = watch->now_us;
+    events_prune(watch->events, events_complete(watch), began_us);
+    table_scan_begin(watch->table, kind);
+    if (!run_iterators(watch, kind, error))
+        return false;
+    table_scan_settle_holders(watch->table);
+    if (kind == SCAN_ALL)
+        watch->repaired_drops = drops;
+
+    drain(watch);
+    if (!table_scan_sweep(watch->table, began_us - SPARE_YOUNGER_THAN_US))
+        scan_by(watch, watch->now_us + SCAN_AGAIN_AFTER_US);
+    if (has_tunnel(watch->table))
+        timer_set(watch->tunnel_timer, watch->now_us + SCAN_TUNNELS_EVERY_US);
+    return true;
+}
+
+static void scan_or_retry(Watch *watch, ScanKind kind)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!scan(watch, kind, &error)) {
+        g_warning("the scan of sockets will be tried again: %s", error->message);
+        scan_by(watch, watch->now_us + SCAN_TUNNELS_EVERY_US);
+    }
+}
+
+static gint64 cpu_time_us(void)
+{
+    struct timespec used = { 0 };
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
+static void warn_of_drops(Watch *watch)
+{
+    if (events_complete(watch) || (watch->warned_at_us && watch->now_us - watch->warned_at_us < G_TIME_SPAN_MINUTE))
+        return;
+    watch->warned_at_us = watch->now_us;
+    g_warning("the ring buffer was full and %" G_GUINT64_FORMAT " events have been dropped in all; rescanning",
+              programs_dropped_events(watch->programs));
+}
+
+static void on_scan_timer(gpointer data)
+{
+    Watch *watch = data;
+    const gint64 cpu_before_us = cpu_time_us();
+
+    warn_of_drops(watch);
+    timer_set(watch->scan_timer, g_get_monotonic_time() + SCAN_EVERY_US);
+    scan_or_retry(watch, SCAN_ALL);
+    watch->rested_at_us = watch->now_us + MAX((cpu_time_us() - cpu_before_us) * SCAN_REST_FACTOR, SCAN_REST_MIN_US);
+    timer_postpone(watch->scan_timer, watch->rested_at_us);
+    publish(watch);
+    report_attempts(watch);
+}
+
+static void on_tunnel_timer(gpointer data)
+{
+    scan_or_retry(data, SCAN_TUNNELS);
+    publish(data);
+}
+
+static void ignore_socket(G_GNUC_UNUSED guint64 id, G_GNUC_UNUSED gpointer data)
+{
+}
+
+static void ignore_attempt(G_GNUC_UNUSED const BindAttempt *attempt, G_GNUC_UNUSED gpointer data)
+{
+}
+
+Watch *watch_new(Programs *programs, GError **error)
+{
+    Watch *watch = g_new0(Watch, 1);
+
+    watch->programs = programs;
+    watch->listener = (WatchListener){ ignore_socket, ignore_attempt, NULL };
+    watch->table = table_new();
+    watch->holders = holders_new();
+    watch->attempts = attempts_new();
+    watch->events = events_new(watch->table, watch->holders, watch->attempts);
+    watch->settle_timer = timer_new(on_settle_timer, watch);
+    watch->scan_timer = timer_new(on_scan_timer, watch);
+    watch->tunnel_timer = timer_new(on_tunnel_timer, watch);
+    watch->ring = ring_new(programs_events_fd(programs), on_event, on_ring_ready, watch, error);
+    /* The hooks were attached one by one, so the events before the first scan count as incomplete. */
+    watch->repaired_drops = G_MAXUINT64;
+    timer_set(watch->scan_timer, g_get_monotonic_time() + SCAN_EVERY_US);
+    if (!watch->ring || !scan(watch, SCAN_ALL, error)) {
+        watch_free(watch);
+        return NULL;
+    }
+    publish(watch);
+    return watch;
+}
+
+void watch_free(Watch *watch)
+{
+    if (!watch)
+        return;
+    ring_free(watch->ring);
+    timer_free(watch->settle_timer);
+    timer_free(watch->scan_timer);
+    timer_free(watch->tunnel_timer);
+    events_free(watch->events);
+    attempts_free(watch->attempts);
+    table_free(watch->table);
+    holders_free(watch->holders);
+    g_free(watch);
+}
+
+void watch_listen(Watch *watch, const WatchListener *listener)
+{
+    watch->listener = *listener;
+}
+
+const Table *watch_table(const Watch *watch)
+{
+    return watch->table;
+}

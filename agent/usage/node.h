@@ -1,0 +1,11 @@
+/* The node's own figures, from /proc. */
+#pragma once
+#include "common/report.h"
+
+/* In clock ticks since boot, over all CPUs. Starts as zeroes. */
+typedef struct {
+    guint64 busy, total;
+} CpuTimes;
+
+/* Sets all of @usage but its pods. The CPU rate is that since @previous, which is then brought up to date. */
+bool node_sample(Usage *usage, CpuTimes *previous, GError **error);

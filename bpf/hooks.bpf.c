@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Reports binds, listens and closes as they happen. Nothing here is on the path of sending or receiving. */
+#include "bpf/guard.h"
+#include "bpf/sockets.h"
+
+enum {
+    REFUSE = 0,
+    ALLOW = 1,
+};
+
+__u64 dropped_events = 0;
+
+/* The agent moves to a new epoch when it wants to be told each cgroup's path again. */
+__u32 cgroup_epoch = 0;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, EVENT_BUFFER_SIZE);
+} events SEC(".maps");
+
+static __always_inline void emit(void *record, __u64 size)
+{
+    if (bpf_ringbuf_output(&events, record, size, 0))
+        __sync_fetch_and_add(&dropped_events, 1);
+}
+
+static __always_inline void emit_note(RecordKind kind, __u64 id, __u32 number)
+{
+    NoteRecord note = { .kind = kind, .number = number, .id = id };
+
+    emit(&note, sizeof(note));
+}
+
+/* Tells the agent about a process's cgroup, once, and watches for its exit. Returns its pid. */
+static __noinline __u32 introduce(struct task_struct *task, __u64 cgroup_id)
+{
+    const KnownHolder known = { .cgroup_id = cgroup_id, .epoch = cgroup_epoch, .pid = task_visible_pid(task) };
+    const int tgid = task->tgid;
+    CgroupRecord *record = bpf_ringbuf_reserve(&events, sizeof(*record), 0);
+
+    if (!record) {
+        __sync_fetch_and_add(&dropped_events, 1);
+        return known.pid;
+    }
+    cgroup_describe(BPF_CORE_READ(task, cgroups, dfl_cgrp), record);
+    bpf_ringbuf_submit(record, 0);
+    bpf_map_update_elem(&holders, &tgid, &known, BPF_ANY);
+    return known.pid;
+}
+
+static __always_inline void set_holder(SocketRecord *record, struct sock *sk, struct task_struct *task)
+{
+    RawHolder *holder = &record->holder;
+    const int tgid = task->tgid;
+
+    if (socket_is_kernels(sk, record->port.protocol)) {
+        holder_set_kernel(holder);
+        return;
+    }
+    holder_set_task(holder, task);
+    const KnownHolder *known = bpf_map_lookup_elem(&holders, &tgid);
+    if (known && known->cgroup_id == holder->cgroup_id && known->epoch == cgroup_epoch)
+        holder->pid = known->pid;
+    else
+        holder->pid = introduce(task, holder->cgroup_id);
+}
+
+static __always_inline int on_bind(struct bpf_sock_addr *ctx, bool ipv6, const __u32 *address)
+{
+    struct bpf_sock *socket = ctx->sk;
+    struct sock *sk = BPF_CORE_READ((struct bpf_sock_addr_kern *)ctx, sk);
+
+    if (bpf_get_netns_cookie(ctx) != settings.network_cookie || !is_tcp_or_udp(ctx->type, ctx->protocol))
+        return ALLOW;
+
+    const bool udp = ctx->protocol == IPPROTO_UDP;
+    SocketRecord record;
+    __builtin_memset(&record, 0, sizeof(record));
+    record.port.number = bpf_ntohs(ctx->user_port);
+    record.port.protocol = udp ? PROTOCOL_UDP : PROTOCOL_TCP;
+    /* Port 0 is a client's, unless it is a tunnel's. A second bind() fails whatever the port. */
+    if ((!record.port.number && !(udp && socket_is_kernels(sk, PROTOCOL_UDP))) || socket->src_port)
+        return ALLOW;
+
+    struct task_struct *task = bpf_get_current_task_btf();
+    port_set_address(&record.port, ipv6, address, ipv6 && socket_is_v6_only(sk));
+    record.id = bpf_get_socket_cookie(ctx);
+    record.serving = udp;
+    set_holder(&record, sk, task);
+
+    if (settings.guard_mode != GUARD_MODE_OFF && guard_forbids(socket, task, &record)) {
+        record.kind = settings.guard_mode == GUARD_MODE_DENY ? RECORD_DENIED : RECORD_WOULD_DENY;
+        emit(&record, sizeof(record));
+        if (settings.guard_mode == GUARD_MODE_DENY) {
+            bpf_set_retval(-EADDRINUSE);
+            return REFUSE;
+        }
+    }
+    record.kind = RECORD_BINDING;
+    emit(&record, sizeof(record));
+    return ALLOW;
+}
+
+SEC("cgroup/bind4")
+int berth_bind4(struct bpf_sock_addr *ctx)
+{
+    const __u32 address[4] = { ctx->user_ip4 };
+
+    return on_bind(ctx, false, address);
+}
+
+SEC("cgroup/bind6")
+int berth_bind6(struct bpf_sock_addr *ctx)
+{
+    const __u32 address[4] = { ctx->user_ip6[0], ctx->user_ip6[1], ctx->user_ip6[2], ctx->user_ip6[3] };
+
+    return on_bind(ctx, true, address);
+}
+
+/* Emits a note about @sk if the agent may know of it. */
+static __always_inline int note_socket(void *ctx, struct sock *sk, RecordKind kind, __u32 number)
+{
+    if (bpf_get_netns_cookie(ctx) == settings.network_cookie) {
+        const __u64 id = socket_peek_cookie(sk);
+        if (id)
+            emit_note(kind, id, number);
+    }
+    return ALLOW;
+}
+
+/* A bpf_sock context is the kernel's socket under another name. The barrier keeps the compiler from sharing address
+ * arithmetic between the two views, which the verifier would refuse. */
+static __always_inline struct sock *as_sock(struct bpf_sock *ctx)
+{
+    struct sock *sk = (struct sock *)ctx;
+
+    barrier_var(sk);
+    return sk;
+}
+
+SEC("cgroup/post_bind4")
+int berth_bound4(struct bpf_sock *ctx)
+{
+    return note_socket(ctx, as_sock(ctx), RECORD_BOUND, ctx->src_port);
+}
+
+SEC("cgroup/post_bind6")
+int berth_bound6(struct bpf_sock *ctx)
+{
+    return note_socket(ctx, as_sock(ctx), RECORD_BOUND, ctx->src_port);
+}
+
+static __always_inline int on_connect(struct bpf_sock_addr *ctx)
+{
+    if (ctx->protocol != IPPROTO_UDP)
+        return ALLOW;
+    return note_socket(ctx, BPF_CORE_READ((struct bpf_sock_addr_kern *)ctx, sk), RECORD_NOT_SERVING, 0);
+}
+
+SEC("cgroup/connect4")
+int berth_connect4(struct bpf_sock_addr *ctx)
+{
+    return on_connect(ctx);
+}
+
+SEC("cgroup/connect6")
+int berth_connect6(struct bpf_sock_addr *ctx)
+{
+    return on_connect(ctx);
+}
+
+SEC("cgroup/sock_release")
+int berth_release(struct bpf_sock *ctx)
+{
+    struct sock *sk = as_sock(ctx);
+    struct sock *bound = ctx->protocol == IPPROTO_MPTCP ? socket_first_subflow(sk) : sk;
+
+    if (inode_ids_in_use && ctx->type == SOCK_STREAM && bpf_get_netns_cookie(ctx) == settings.network_cookie &&
+        BPF_CORE_READ(bound, __sk_common.skc_num) && (ctx->state == BPF_TCP_CLOSE || socket_named_its_port(bound)))
+        emit_note(RECORD_CLOSED, socket_inode_id(sk), 0);
+    return note_socket(ctx, bound, RECORD_CLOSED, 0);
+}
+
+SEC("sockops")
+int berth_listen(struct bpf_sock_ops *ctx)
+{
+    if (ctx->op != BPF_SOCK_OPS_TCP_LISTEN_CB || bpf_get_netns_cookie(ctx) != settings.network_cookie)
+        return ALLOW;
+    struct sock *sk = BPF_CORE_READ((struct bpf_sock_ops_kern *)ctx, sk);
+
+    SocketRecord record;
+    __builtin_memset(&record, 0, sizeof(record));
+    record.kind = RECORD_LISTENING;
+    record.id = bpf_get_socket_cookie(ctx);
+    record.serving = true;
+    socket_read_port(sk, &record.port);
+    set_holder(&record, sk, bpf_get_current_task_btf());
+    emit(&record, sizeof(record));
+    if (inode_ids_in_use)
+        emit_note(RECORD_CLOSED, socket_inode_id(sk), 0);
+    return ALLOW;
+}
+
+/* TCP can give up a port while the descriptor stays open, and the kernel's own sockets skip the release hook. */
+SEC("tp_btf/inet_sock_set_state")
+int berth_tcp_state(const __u64 *arguments)
+{
+    struct sock *sk = (struct sock *)arguments[0];
+    const int before = (int)arguments[1], after = (int)arguments[2];
+
+    if (after != BPF_TCP_CLOSE)
+        return 0;
+    const __u64 id = socket_peek_cookie(sk);
+    if (!id || !socket_is_on_node(sk))
+        return 0;
+    if (!socket_named_its_port(sk) || BPF_CORE_READ_BITFIELD_PROBED(sk, sk_kern_sock))
+        emit_note(RECORD_CLOSED, id, 0);
+    else if (before == BPF_TCP_LISTEN)
+        emit_note(RECORD_NOT_SERVING, id, 0);
+    return 0;
+}
+
+static __always_inline void forget_holder(struct task_struct *task)
+{
+    const int tgid = task->tgid;
+    const KnownHolder *known = bpf_map_lookup_elem(&holders, &tgid);
+
+    if (known) {
+        emit_note(RECORD_HOLDER_GONE, 0, known->pid);
+        bpf_map_delete_elem(&holders, &tgid);
+    }
+}
+
+SEC("tp_btf/sched_process_exit")
+int berth_exit(const __u64 *arguments)
+{
+    struct task_struct *task = (struct task_struct *)arguments[0];
+
+    if (task_is_ending(task))
+        forget_holder(task);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int berth_exec(const __u64 *arguments)
+{
+    forget_holder((struct task_struct *)arguments[0]);
+    return 0;
+}

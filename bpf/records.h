@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What the kernel programs and the agent exchange. */
+#pragma once
+#include "bpf/pod_scan.h"
+#include "common/overlap.h"
+
+#define EVENT_BUFFER_SIZE (256 * 1024)
+#define PROCESS_NAME_SIZE 16
+#define KERNEL_PROCESS_NAME "kernel"
+#define CGROUP_PATH_SIZE 1024
+#define EXEMPTION_SIZE 256
+
+typedef enum {
+    GUARD_MODE_OFF,
+    GUARD_MODE_REPORT,
+    GUARD_MODE_DENY,
+} GuardMode;
+
+/* Fixed before the programs load. */
+typedef struct {
+    __u64 network_cookie; /* the node's network namespace */
+    __u64 root_cgroup_id; /* paths start below this cgroup */
+    __u32 pid_namespace;  /* inode number; pids are given as this namespace sees them */
+    GuardMode guard_mode;
+} Settings;
+
+/* Every record starts with its kind. */
+typedef enum {
+    /* SocketRecord */
+    RECORD_BINDING, /* bind() has begun; it has failed unless RECORD_BOUND follows */
+    RECORD_LISTENING,
+    RECORD_DENIED,
+    RECORD_WOULD_DENY,
+    RECORD_FOUND, /* by a scan */
+    /* NoteRecord */
+    RECORD_BOUND,
+    RECORD_NOT_SERVING, /* has connected or stopped listening, and keeps its port */
+    RECORD_CLOSED,
+    RECORD_HOLDER_GONE, /* a holder has exited or become another program */
+    /* one type each */
+    RECORD_CGROUP, /* comes before the first record that refers to it */
+    RECORD_POD_USAGE,
+} RecordKind;
+
+typedef struct {
+    __u64 cgroup_id;
+    __u32 pid;
+    __u32 is_kernel;
+    char process[PROCESS_NAME_SIZE]; /* any bytes; empty if the holder is unknown */
+} RawHolder;
+
+typedef struct {
+    RecordKind kind;
+    Port port;
+    __u64 id; /* the socket's cookie */
+    RawHolder holder;
+    bool serving;
+    bool client; /* on a port that the kernel chose; found only because the agent asked about that port */
+} SocketRecord;
+
+typedef struct {
+    RecordKind kind;
+    __u32 number; /* RECORD_BOUND: the port. RECORD_HOLDER_GONE: the pid. */
+    __u64 id;
+} NoteRecord;
+
+typedef struct {
+    __u32 root_level;            /* how deep the root cgroup lies in the whole hierarchy */
+    __u32 length;                /* 0 for a cgroup outside the root */
+    char text[CGROUP_PATH_SIZE]; /* "/", "/a/b/"; cut short at a slash if long */
+} CgroupPath;
+
+typedef struct {
+    RecordKind kind;
+    __u64 id;
+    CgroupPath path;
+} CgroupRecord;
+
+/* Totals for a pod's cgroup and everything below it. A pod may come several times in one pass. */
+typedef struct {
+    RecordKind kind;
+    bool has_memory; /* false unless the memory controller reaches the pod's cgroup */
+    __u64 cgroup_id;
+    __u64 cpu_ns;
+    __s64 charged_pages, inactive_file_pages;
+    char uid[POD_UID_SIZE];
+} PodUsageRecord;
+
+typedef union {
+    RecordKind kind;
+    SocketRecord socket;
+    NoteRecord note;
+    CgroupRecord cgroup;
+    PodUsageRecord usage;
+} Record;
+
+/* The guards of one number and protocol have the indexes 0, 1, ... With an empty @owner the key leads to the guarded
+ * Port; with a UID, its presence says that this pod may bind that port. */
+typedef struct {
+    __u16 number;
+    __u16 protocol;
+    __u32 index;
+    char owner[POD_UID_SIZE];
+} GuardKey;
+
+/* A prefix: a process name with its NUL, or a cgroup's path with its last slash. */
+typedef struct {
+    __u32 bits;
+    char text[EXEMPTION_SIZE];
+} ExemptionKey;
+
+/* One bit for each TCP and UDP port number. */
+typedef struct {
+    __u8 bits[2 * 65536 / 8];
+} PortBits;
+
+static inline __u32 port_bits_index(const Port *port)
+{
+    return (__u32)port->number << 1 | (port->protocol & 1);
+}
+
+static inline bool port_bits_has(const PortBits *set, const Port *port)
+{
+    return set->bits[port_bits_index(port) / 8] >> port_bits_index(port) % 8 & 1;
+}
+
+static inline void port_bits_add(PortBits *set, const Port *port)
+{
+    set->bits[port_bits_index(port) / 8] |= 1 << port_bits_index(port) % 8;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* State that several of the kernel programs use. Each file has a weak copy, and the linker keeps one. */
+#pragma once
+#include "bpf/kernel_types.h"
+#include "bpf/records.h"
+
+char licence[] SEC("license") __weak = "Dual BSD/GPL";
+
+const volatile Settings settings __weak = { 0 };
+
+/* Set once a scan has used socket_inode_id(). Until then the hooks save themselves that work. */
+bool inode_ids_in_use __weak = false;
+
+typedef struct {
+    __u64 cgroup_id; /* the agent has been told this cgroup's path... */
+    __u32 epoch;     /* ...in this epoch; both are 0 for a holder found by a scan */
+    __u32 pid;
+} KnownHolder;
+
+/* Live processes that have held a port, by thread-group id. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, 4096);
+    __type(key, int);
+    __type(value, KnownHolder);
+} holders SEC(".maps") __weak;

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What the hooks and the scans read from a socket and from its holder. */
+#pragma once
+#include "bpf/shared.h"
+
+#define PID_MAX_LEVELS 33
+
+static __always_inline bool is_tcp_or_udp(__u32 type, __u32 protocol)
+{
+    return (type == SOCK_STREAM && protocol == IPPROTO_TCP) || (type == SOCK_DGRAM && protocol == IPPROTO_UDP);
+}
+
+static __always_inline bool socket_is_on_node(struct sock *sk)
+{
+    return BPF_CORE_READ(sk, __sk_common.skc_net.net, net_cookie) == settings.network_cookie;
+}
+
+/* A socket has no cookie until someone asks for one, and berth asks only about the sockets that it reports. So 0 here
+ * means that the agent has never heard of @sk, which keeps clients and accepted connections out of the ring buffer. */
+static __always_inline __u64 socket_peek_cookie(struct sock *sk)
+{
+    __u64 cookie = 0;
+
+    bpf_core_read(&cookie, sizeof(cookie), &sk->__sk_common.skc_cookie);
+    return cookie;
+}
+
+/* Only the protocol tables' iterators can give a socket a cookie, and a TCP socket that is merely bound is not in those
+ * tables. One that is older than the agent goes by its inode instead. */
+static __always_inline __u64 socket_inode_id(struct sock *sk)
+{
+    return 1ULL << 63 | BPF_CORE_READ(sk, sk_socket, file, f_inode, i_ino);
+}
+
+static __always_inline bool socket_named_its_port(struct sock *sk)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED(sk, sk_userlocks) & SOCK_BINDPORT_LOCK;
+}
+
+static __always_inline bool socket_is_v6_only(struct sock *sk)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED(&sk->__sk_common, skc_ipv6only);
+}
+
+/* The TCP socket that holds a Multipath TCP socket's port. Go's listeners are of this kind. */
+static __always_inline struct sock *socket_first_subflow(struct sock *sk)
+{
+    return bpf_core_type_exists(struct mptcp_sock) ? BPF_CORE_READ((struct mptcp_sock *)sk, first) : NULL;
+}
+
+/* A subflow is made by the kernel too, but for a process. */
+static __always_inline bool socket_is_kernels(struct sock *sk, Protocol protocol)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED(sk, sk_kern_sock) &&
+           (protocol == PROTOCOL_UDP || !BPF_CORE_READ((struct inet_connection_sock *)sk, icsk_ulp_ops));
+}
+
+static __always_inline void socket_read_port(struct sock *sk, Port *port)
+{
+    const bool ipv6 = BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET6;
+    __u32 address[4] = { BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr) };
+
+    if (ipv6)
+        bpf_probe_read_kernel(address, sizeof(address),
+                              (char *)sk + bpf_core_field_offset(sk->__sk_common.skc_v6_rcv_saddr));
+    port_set_address(port, ipv6, address, socket_is_v6_only(sk));
+    port->number = BPF_CORE_READ(sk, __sk_common.skc_num);
+    port->protocol = BPF_CORE_READ(sk, sk_protocol) == IPPROTO_UDP ? PROTOCOL_UDP : PROTOCOL_TCP;
+}
+
+static __always_inline void holder_set_kernel(RawHolder *holder)
+{
+    *holder = (RawHolder){ .is_kernel = true, .process = KERNEL_PROCESS_NAME };
+}
+
+/* All but the pid. */
+static __always_inline void holder_set_task(RawHolder *holder, struct task_struct *task)
+{
+    holder->is_kernel = false;
+    holder->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+    bpf_probe_read_kernel(holder->process, sizeof(holder->process), &task->group_leader->comm);
+}
+
+/* The process's pid in the agent's namespace, or 0 if it has none there. */
+static __noinline __u32 task_visible_pid(struct task_struct *task)
+{
+    struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+    const __u32 deepest = BPF_CORE_READ(pid, level);
+    struct upid *number = (struct upid *)&pid->numbers;
+
+    for (__u32 level = 0; level < PID_MAX_LEVELS && level <= deepest; level++) {
+        if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
+            return BPF_CORE_READ(number, nr);
+        number = (struct upid *)((char *)number + bpf_core_type_size(struct upid));
+    }
+    return 0;
+}
+
+/* True once its last thread has begun to exit. */
+static __always_inline bool task_is_ending(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, signal, live.counter) == 0;
+}
