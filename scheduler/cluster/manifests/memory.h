@@ -18,7 +18,14 @@ void memory_attach(MemoryCluster *cluster, Core *core, Now now);
  * allocation, and the status. One that names another UID is a new object. Takes @manifest. */
 bool memory_apply(MemoryCluster *cluster, Kind kind, cJSON *manifest, Now now, GError **error);
 
-/* The same for every object in YAML or JSON @text; apiVersion may be left out. @error is about the first that failed.
+/* What could not be read in the object that was last applied, which is in the cluster all the same; or NULL. */
+const char *memory_problem(const MemoryCluster *cluster);
+
+/* From now on no pod is taken for an agent, so that no node waits for a report that will never come. */
+void memory_expect_no_agents(MemoryCluster *cluster);
+
+/* memory_apply() for every object in YAML or JSON @text; apiVersion may be left out. @error is about the first that
+ * failed.
  */
 bool memory_apply_text(MemoryCluster *cluster, const char *text, Now now, GError **error);
 

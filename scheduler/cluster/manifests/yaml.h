@@ -4,20 +4,21 @@
 
 #define YAML_MAX_DEPTH 100
 
-/* Aliases may add this many values to a text, plus one for each of its bytes. */
-#define YAML_ALIAS_ALLOWANCE 1000000
+/* What anchors and aliases may copy in one text, beyond ten times its size. */
+#define YAML_ALIAS_ALLOWANCE_BYTES (64 << 20)
 
 /* The first document that is not empty. */
 cJSON *yaml_parse(const char *text, GError **error);
 
 typedef struct {
-    /* Takes @json. @line, from 1, is where it begins, or 0 if that is not known. */
+    /* Takes @json. @line, from 1, is where it begins. */
     void (*found)(cJSON *json, guint line, gpointer data);
-    /* Reading goes on with the next document. */
+    /* Reading goes on with the next document, or the next item if the syntax is sound. */
     void (*failed)(const GError *error, gpointer data);
     gpointer data;
 } YamlVisitor;
 
-/* Visits each document that is not empty. One with a top-level "items" is taken apart: each item that names its kind is
- * visited as soon as it is read, so that a large list is never whole in memory, and then what is left of the list. */
+/* Visits each document that is not empty. YAML with a top-level "items" is taken apart: each item that names its kind
+ * is visited as soon as it is read, so that a large list is never whole in memory, and then what is left of the list.
+ */
 void yaml_read(const char *text, const YamlVisitor *visitor);

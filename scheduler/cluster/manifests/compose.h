@@ -1,0 +1,13 @@
+/* libfyaml's events, composed into cJSON. For yaml.c only. */
+#pragma once
+#include "scheduler/cluster/manifests/yaml.h"
+
+/* What the documents of one text have in common. */
+typedef struct {
+    const YamlVisitor *visitor;
+    bool takes_lists_apart;
+    gint64 alias_allowance_bytes;
+} Reading;
+
+/* Visits the documents in @length bytes of @text, which begin on line @line. Stops at the first error of syntax. */
+void compose_documents(Reading *reading, const char *text, size_t length, guint line);

@@ -1,0 +1,112 @@
+#include "scheduler/cluster/manifests/documents.h"
+
+#include <string.h>
+
+#include "scheduler/cluster/manifests/yaml.h"
+
+typedef struct {
+    const char *source;
+    const ManifestVisitor *visitor;
+    guint unnamed;
+} Text;
+
+static void refuse(const Text *text, const char *place, const char *what, const char *why)
+{
+    g_autofree char *message = g_strconcat(place, ": ", what, why, NULL);
+    text->visitor->failed(message, text->visitor->data);
+}
+
+/* The same at each reading, so that the object is not taken for a new one. */
+static void generate_name(Text *text, cJSON *metadata)
+{
+    const char *prefix = json_get_string(metadata, "generateName");
+
+    if (!prefix || json_get(metadata, "name"))
+        return;
+    g_autofree char *name =
+        g_strdup_printf("%s%05x", prefix, (g_str_hash(text->source) * 7919 + text->unnamed++) & 0xfffff);
+    cJSON_DeleteItemFromObjectCaseSensitive(metadata, "name");
+    cJSON_AddStringToObject(metadata, "name", name);
+}
+
+/* Takes @json. */
+static void visit_object(Text *text, Kind kind, cJSON *json, const char *place)
+{
+    const KindInfo *info = kind_info(kind);
+    cJSON *metadata = (cJSON *)json_get(json, "metadata");
+    Manifest manifest = { .kind = kind, .json = json, .place = place };
+
+    generate_name(text, metadata);
+    const char *name = json_get_string(metadata, "name"), *namespace = json_get_string(metadata, "namespace");
+    if (!name && json_get(metadata, "name")) {
+        refuse(text, place, info->name, ": metadata.name: must be text; put it in quotes");
+    } else if (!name || !*name) {
+        refuse(text, place, info->name, ": metadata.name: is required");
+    } else {
+        g_autofree char *title =
+            info->namespaced
+                ? g_strdup_printf("%s %s/%s", info->name, namespace && *namespace ? namespace : "default", name)
+                : g_strdup_printf("%s %s", info->name, name);
+        manifest.title = title;
+        text->visitor->found(&manifest, text->visitor->data);
+    }
+    cJSON_Delete(manifest.json);
+}
+
+static void visit(Text *text, cJSON *json, const char *place, const char *implied_kind, const char *implied_version);
+
+static void visit_items(Text *text, cJSON *items, const char *place, const char *kind, const char *version)
+{
+    for (guint index = 0; items && items->child; index++) {
+        g_autofree char *item_place = g_strdup_printf("%s, items[%u]", place, index);
+        visit(text, cJSON_DetachItemViaPointer(items, items->child), item_place, kind, version);
+    }
+}
+
+/* Takes @json. The items of a PodList, as the API serves it, do not say what they are. */
+static void visit(Text *text, cJSON *json, const char *place, const char *implied_kind, const char *implied_version)
+{
+    g_autoptr(cJSON) owned = json;
+    const char *own_kind = json_get_string(json, "kind"), *own_version = json_get_string(json, "apiVersion");
+    const char *name = own_kind ? own_kind : implied_kind, *version = own_kind ? own_version : implied_version;
+    Kind kind;
+
+    if (cJSON_IsArray(json)) {
+        visit_items(text, json, place, NULL, NULL);
+    } else if (!cJSON_IsObject(json)) {
+        refuse(text, place, "not a Kubernetes object", ": expected a mapping with kind and metadata");
+    } else if (!name || !*name) {
+        refuse(text, place, "kind", ": is required");
+    } else if (kind_find(name, version, &kind)) {
+        visit_object(text, kind, g_steal_pointer(&owned), place);
+    } else if (g_str_has_suffix(name, "List") && json_get(json, "items")) {
+        g_autofree char *item_kind = g_strndup(name, strlen(name) - strlen("List"));
+        cJSON *items = (cJSON *)json_get(json, "items");
+        if (cJSON_IsArray(items))
+            visit_items(text, items, place, item_kind, version);
+        else
+            refuse(text, place, name, ": items: must be a list");
+    } else if (version && !strchr(version, '/') && kind_find(name, NULL, &kind)) {
+        g_autofree char *why = g_strconcat(": apiVersion: must be ", kind_info(kind)->api_version, NULL);
+        refuse(text, place, name, why);
+    }
+}
+
+static void on_document(cJSON *json, guint line, gpointer data)
+{
+    Text *text = data;
+    g_autofree char *place = g_strdup_printf("%s: line %u", text->source, line);
+
+    visit(text, json, place, NULL, NULL);
+}
+
+static void on_error(const GError *error, gpointer data)
+{
+    const Text *text = data;
+    refuse(text, text->source, error->message, "");
+}
+
+void documents_read(const char *source, const char *text, const ManifestVisitor *visitor)
+{
+    yaml_read(text, &(YamlVisitor){ on_document, on_error, &(Text){ .source = source, .visitor = visitor } });
+}

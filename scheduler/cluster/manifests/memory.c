@@ -1,0 +1,252 @@
+#include "scheduler/cluster/manifests/memory.h"
+
+#include "scheduler/cluster/manifests/documents.h"
+#include "scheduler/cluster/manifests/patch.h"
+#include "scheduler/cluster/manifests/store.h"
+#include "scheduler/model/reservation.h"
+
+struct MemoryCluster {
+    Core *core;
+    Store *store;
+    Now now;
+    Atom problem;
+    bool no_agents;
+};
+
+static void note_problem(MemoryCluster *cluster, const Object *object)
+{
+    const bool owners_next = object && !object->problem && object->kind == KIND_RESERVATION;
+
+    atom_unref(cluster->problem);
+    cluster->problem =
+        object ? atom_new(owners_next ? ((const Reservation *)object)->owners_problem : object->problem) : NULL;
+}
+
+static void feed_core(Kind kind, const cJSON *json, bool gone, gpointer data)
+{
+    MemoryCluster *cluster = data;
+    const cJSON *metadata = json_get(json, "metadata");
+
+    if (gone) {
+        core_remove(cluster->core, kind, json_get_string(metadata, "namespace"), json_get_string(metadata, "name"),
+                    cluster->now);
+        return;
+    }
+    Object *object = object_parse(kind, json, NULL);
+    g_assert(object); /* the store has nothing without a name and a UID */
+    if (kind == KIND_POD && cluster->no_agents)
+        ((Pod *)object)->is_agent = false;
+    note_problem(cluster, object);
+    core_put(cluster->core, object, cluster->now);
+}
+
+void memory_attach(MemoryCluster *cluster, Core *core, Now now)
+{
+    cluster->core = core;
+    cluster->now = now;
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        core_list_begin(core, kind);
+        store_list(cluster->store, kind, feed_core, cluster);
+        core_list_end(core, kind, now);
+    }
+}
+
+MemoryCluster *memory_new(Core *core, Now now)
+{
+    MemoryCluster *cluster = g_new0(MemoryCluster, 1);
+
+    cluster->store = store_new(feed_core, cluster);
+    memory_attach(cluster, core, now);
+    return cluster;
+}
+
+void memory_free(MemoryCluster *cluster)
+{
+    if (!cluster)
+        return;
+    store_free(cluster->store);
+    atom_unref(cluster->problem);
+    g_free(cluster);
+}
+
+const char *memory_problem(const MemoryCluster *cluster)
+{
+    return cluster->problem;
+}
+
+void memory_expect_no_agents(MemoryCluster *cluster)
+{
+    cluster->no_agents = true;
+}
+
+static void label_namespace(cJSON *json)
+{
+    cJSON *metadata = patch_enter(json, "metadata");
+    patch_set_string(patch_enter(metadata, "labels"), "kubernetes.io/metadata.name", json_get_string(metadata, "name"));
+}
+
+static void imply(MemoryCluster *cluster, Kind kind, const char *name, gint32 priority)
+{
+    if (store_has(cluster->store, kind, NULL, name))
+        return;
+
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    patch_set_string(patch_enter(json, "metadata"), "name", name);
+    if (kind == KIND_NAMESPACE)
+        label_namespace(json);
+    else
+        cJSON_AddNumberToObject(json, "value", priority);
+    store_create(cluster->store, kind, json, cluster->now.wall_us);
+}
+
+/* What a real cluster would have, though no manifest says so: a pod's namespace, and the built-in priority classes. */
+static void imply_for(MemoryCluster *cluster, const cJSON *pod)
+{
+    const char *namespace = json_get_string(json_get(pod, "metadata"), "namespace");
+    const char *class = json_get_string(json_get(pod, "spec"), "priorityClassName");
+
+    imply(cluster, KIND_NAMESPACE, namespace && *namespace ? namespace : "default", 0);
+    if (g_strcmp0(class, "system-cluster-critical") == 0)
+        imply(cluster, KIND_PRIORITY_CLASS, class, 2000000000);
+    if (g_strcmp0(class, "system-node-critical") == 0)
+        imply(cluster, KIND_PRIORITY_CLASS, class, 2000001000);
+}
+
+static void inherit(cJSON *to, const cJSON *from, const char *key)
+{
+    if (!json_get(to, key) && json_get(from, key))
+        patch_set(to, key, cJSON_Duplicate(json_get(from, key), true));
+}
+
+static void inherit_decisions(cJSON *json, const cJSON *old)
+{
+    const cJSON *old_metadata = json_get(old, "metadata"), *old_annotations = json_get(old_metadata, "annotations");
+    cJSON *metadata = patch_enter(json, "metadata");
+
+    patch_set_string(metadata, "uid", json_get_string(old_metadata, "uid"));
+    patch_set_string(metadata, "namespace", json_get_string(old_metadata, "namespace"));
+    inherit(metadata, old_metadata, "creationTimestamp");
+    inherit(json, old, "status");
+    if (json_get(json_get(old, "spec"), "nodeName"))
+        inherit(patch_enter(json, "spec"), json_get(old, "spec"), "nodeName");
+    if (json_get(old_annotations, ANNOTATION_ALLOCATED)) {
+        inherit(patch_enter(metadata, "annotations"), old_annotations, ANNOTATION_ALLOCATED);
+        inherit(patch_enter(metadata, "annotations"), old_annotations, ANNOTATION_DRAWN_FROM);
+    }
+}
+
+bool memory_apply(MemoryCluster *cluster, Kind kind, cJSON *manifest, Now now, GError **error)
+{
+    g_autoptr(cJSON) json = manifest;
+    const cJSON *metadata = json_get(json, "metadata");
+    const char *name = json_get_string(metadata, "name"), *namespace = json_get_string(metadata, "namespace");
+    const char *uid = json_get_string(metadata, "uid");
+
+    if (!name || !*name)
+        return error_set(error, BERTH_ERROR_INVALID, "metadata.name: is required");
+    if (!namespace && json_get(metadata, "namespace"))
+        return error_set(error, BERTH_ERROR_INVALID, "metadata.namespace: must be text; put it in quotes");
+    cluster->now = now;
+    patch_set(patch_enter(json, "metadata"), "managedFields", NULL);
+    if (kind == KIND_NAMESPACE)
+        label_namespace(json);
+    if (kind == KIND_POD || kind == KIND_RESERVATION)
+        imply_for(cluster, kind == KIND_POD ? json : json_get(json_get(json, "spec"), "template"));
+    note_problem(cluster, NULL);
+
+    g_autoptr(cJSON) old = store_get(cluster->store, kind, namespace, name);
+    if (old && (!uid || g_strcmp0(uid, json_get_string(json_get(old, "metadata"), "uid")) == 0)) {
+        inherit_decisions(json, old);
+        store_update(cluster->store, kind, json);
+        return true;
+    }
+    if (old)
+        store_delete(cluster->store, kind, namespace, name);
+    store_create(cluster->store, kind, json, now.wall_us);
+    return true;
+}
+
+typedef struct {
+    MemoryCluster *cluster;
+    GError *error;
+} Applying;
+
+static void keep_first_failure(const char *message, gpointer data)
+{
+    Applying *applying = data;
+
+    if (!applying->error)
+        error_set(&applying->error, BERTH_ERROR_INVALID, "%s", message);
+}
+
+static void apply_manifest(Manifest *manifest, gpointer data)
+{
+    Applying *applying = data;
+    MemoryCluster *cluster = applying->cluster;
+    g_autoptr(GError) error = NULL;
+
+    if (!memory_apply(cluster, manifest->kind, g_steal_pointer(&manifest->json), cluster->now, &error)) {
+        g_prefix_error(&error, "%s: %s: ", manifest->place, manifest->title);
+        keep_first_failure(error->message, data);
+    }
+}
+
+bool memory_apply_text(MemoryCluster *cluster, const char *text, Now now, GError **error)
+{
+    Applying applying = { .cluster = cluster };
+
+    cluster->now = now;
+    documents_read("text", text, &(ManifestVisitor){ apply_manifest, keep_first_failure, &applying });
+    if (!applying.error)
+        return true;
+    g_propagate_error(error, applying.error);
+    return false;
+}
+
+bool memory_patch(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, const cJSON *merge_patch,
+                  Now now)
+{
+    g_autoptr(cJSON) json = store_get(cluster->store, kind, namespace, name);
+
+    if (!json)
+        return false;
+    cluster->now = now;
+    patch_merge(json, merge_patch, false);
+    store_update(cluster->store, kind, json);
+    return true;
+}
+
+bool memory_delete(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, Now now)
+{
+    cluster->now = now;
+    return store_delete(cluster->store, kind, namespace, name);
+}
+
+cJSON *memory_get(const MemoryCluster *cluster, Kind kind, const char *namespace, const char *name)
+{
+    return store_get(cluster->store, kind, namespace, name);
+}
+
+Outcome memory_perform(MemoryCluster *cluster, const Action *action, Now now)
+{
+    cluster->now = now;
+    return store_perform(cluster->store, action, now.wall_us);
+}
+
+guint memory_flush(MemoryCluster *cluster, Now now)
+{
+    guint count = 0;
+
+    for (Action *action; (action = core_take_action(cluster->core)); count++) {
+        core_action_done(cluster->core, action, memory_perform(cluster, action, now), NULL, now);
+        action_free(action);
+    }
+    return count;
+}
+
+void memory_settle(MemoryCluster *cluster, Now now)
+{
+    do
+        core_run(cluster->core, now);
+    while (memory_flush(cluster, now) || core_due_us(cluster->core) <= now.steady_us);
+}
