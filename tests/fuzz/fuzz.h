@@ -1,0 +1,12 @@
+/* What every fuzz target shares. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input up to its first zero byte. Free with g_free(). */
+static inline char *fuzz_text(const uint8_t *data, size_t size)
+{
+    return g_strndup(size ? (const char *)data : "", size);
+}
