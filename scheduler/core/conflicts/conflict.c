@@ -45,6 +45,11 @@ void name_unref(Name name)
     atom_unref(name.name);
 }
 
+char *name_text(Name name)
+{
+    return name.name ? g_strconcat(name.namespace, "/", name.name, NULL) : NULL;
+}
+
 int subject_compare(const Subject *a, const Subject *b)
 {
     if (a->kind != b->kind)

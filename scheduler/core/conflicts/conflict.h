@@ -44,6 +44,7 @@ typedef struct {
 Name name_of(const Object *object); /* borrowed; takes NULL */
 Name name_ref(Name name);
 void name_unref(Name name);
+char *name_text(Name name); /* "namespace/name", or NULL; free with g_free() */
 
 /* What tells a conflict from the others on its node. It leaves out the process and the port's address, so that a
  * program that keeps restarting is one conflict. */
@@ -73,7 +74,6 @@ typedef struct {
     bool firing;
     gint64 since_us, ended_us; /* wall time; the end is meaningful while it is not active */
     guint64 revision;          /* of the last change in @firing; 0 if there has been none */
-    guint64 fired_revision;    /* of the last time that @firing was set */
 } Conflict;
 
 /* The summary and then the remedy. Free with g_free(). */

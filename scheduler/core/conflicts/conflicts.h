@@ -26,7 +26,7 @@ void conflicts_tick(Conflicts *conflicts);
 void conflicts_announce(Conflicts *conflicts);
 
 typedef struct {
-    guint active[CONFLICT_KIND_COUNT];
+    guint firing[CONFLICT_KIND_COUNT];
     guint64 raised[CONFLICT_KIND_COUNT]; /* how often one began to fire */
     guint overflowing_nodes;             /* with more of one kind than is kept */
     guint64 revision;                    /* the latest of any conflict */

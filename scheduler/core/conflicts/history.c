@@ -85,7 +85,7 @@ static void describe(Record *record, const Survey *survey, const Finding *findin
     conflict->remedy = finding_remedy(finding);
 }
 
-static void set_active(Record *record, Journal *journal, bool active, Now now)
+static void set_active(Record *record, bool active, Now now)
 {
     Conflict *conflict = &record->conflict;
 
@@ -93,12 +93,10 @@ static void set_active(Record *record, Journal *journal, bool active, Now now)
         return;
     conflict->active = active;
     if (active) {
-        journal->stats.active[conflict->subject.kind]++;
         record->active_since_us = now.steady_us;
         if (!conflict->firing)
             conflict->since_us = now.wall_us - (now.steady_us - record->changed_us);
     } else {
-        journal->stats.active[conflict->subject.kind]--;
         conflict->ended_us = now.wall_us;
     }
 }
@@ -109,10 +107,8 @@ static void set_firing(Conflict *conflict, Journal *journal, bool firing)
     conflict->firing = firing;
     conflict->revision = ++journal->stats.revision;
     g_tree_insert(journal->by_revision, conflict, conflict);
-    if (firing) {
-        conflict->fired_revision = conflict->revision;
-        journal->stats.raised[conflict->subject.kind]++;
-    }
+    journal->stats.firing[conflict->subject.kind] += firing ? 1 : -1;
+    journal->stats.raised[conflict->subject.kind] += firing;
 }
 
 static bool draw_allowance(History *history, Survey *survey, ConflictKind kind)
@@ -146,7 +142,7 @@ static void update_found(History *history, Journal *journal, Survey *survey, Rec
         !survey_has_reached(survey, record->changed_us + finding->patience_us))
         return;
     describe(record, survey, finding);
-    set_active(record, journal, true, now);
+    set_active(record, true, now);
     if (!conflict->firing && draw_allowance(history, survey, conflict->subject.kind)) {
         record->hold_us = conflict->revision ? CLAMP(2 * record->hold_us, FIRST_HOLD_US, MAX_HOLD_US) : 0;
         record->next_event_us = now.steady_us;
@@ -166,7 +162,7 @@ static bool update_missing(Journal *journal, Survey *survey, Record *record)
     Conflict *conflict = &record->conflict;
 
     note_found(record, false, survey->ledger->now);
-    set_active(record, journal, false, survey->ledger->now);
+    set_active(record, false, survey->ledger->now);
     if (conflict->firing && survey_has_reached(survey, record->changed_us + record->hold_us))
         set_firing(conflict, journal, false);
     if (conflict->revision && !survey_has_reached(survey, record->changed_us + REMEMBER_US))

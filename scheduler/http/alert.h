@@ -1,0 +1,5 @@
+#pragma once
+#include "scheduler/core/conflicts/conflict.h"
+
+/* @conflict as Alertmanager's API v2 takes it. If it fires, it does so until @expires_us unless it is sent again. */
+cJSON *alert_to_json(const Conflict *conflict, gint64 expires_us);

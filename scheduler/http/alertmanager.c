@@ -1,0 +1,211 @@
+/* Nothing is queued. Each Alertmanager has a place in the conflicts' revisions, and is sent what lies past it. A repeat
+ * is a walk from the start, so an outage of any length costs no memory and leaves nothing stale to send. */
+#include "scheduler/http/alertmanager.h"
+
+#include <string.h>
+
+#include "scheduler/chore.h"
+#include "scheduler/core/inspect.h"
+#include "scheduler/fetch.h"
+#include "scheduler/http/alert.h"
+
+#define ALERTS_PATH "/api/v2/alerts"
+#define REPEAT_US G_TIME_SPAN_MINUTE
+#define EXPIRY_US (4 * REPEAT_US) /* so that alerts outlast a failover, and still end if berth does */
+#define TIMEOUT_US (10 * G_TIME_SPAN_SECOND)
+#define FIRST_RETRY_US (500 * G_TIME_SPAN_MILLISECOND)
+#define MAX_RETRY_US (15 * G_TIME_SPAN_SECOND)
+
+enum {
+    ALERTS_PER_REQUEST = 128
+};
+
+typedef struct {
+    Alertmanager *owner;
+    char *url;
+    char *shown_url;  /* without the password */
+    guint64 revision; /* delivered up to here */
+    gint64 repeat_at_us, retry_at_us;
+    gint64 retry_us; /* 0 unless the last request failed */
+    Fetch *fetch;    /* under way, with @count alerts up to @last_revision */
+    guint64 last_revision;
+    guint count;
+} Receiver;
+
+struct Alertmanager {
+    const Core *core;
+    GPtrArray *receivers;
+    Fetcher *fetcher;
+    GSource *chore;
+    guint64 alerts_sent, failures;
+};
+
+static void note_failure(Receiver *receiver, const FetchReply *reply)
+{
+    g_autofree char *cause =
+        reply->status ? g_strdup_printf("status %d: %.200s", reply->status, reply->body) : g_strdup(reply->failure);
+
+    if (!receiver->retry_us)
+        g_warning("cannot send alerts to %s, and will keep trying: %s", receiver->shown_url, cause);
+    receiver->owner->failures++;
+    receiver->retry_us = CLAMP(2 * receiver->retry_us, FIRST_RETRY_US, MAX_RETRY_US);
+    receiver->retry_at_us = g_get_monotonic_time() + receiver->retry_us;
+    if (reply->status == 400)
+        receiver->revision = receiver->last_revision; /* it has kept the valid ones, and would refuse the rest again */
+    else
+        receiver->repeat_at_us = 0; /* it may come back empty */
+}
+
+static void on_reply(const FetchReply *reply, gpointer data)
+{
+    Receiver *receiver = data;
+
+    receiver->fetch = NULL;
+    if (reply->status / 100 != 2) {
+        note_failure(receiver, reply);
+        return;
+    }
+    if (receiver->retry_us)
+        g_message("alerts reach %s again", receiver->shown_url);
+    receiver->retry_us = 0;
+    receiver->revision = receiver->last_revision;
+    receiver->owner->alerts_sent += receiver->count;
+}
+
+static cJSON *next_alerts(Receiver *receiver, const Conflicts *conflicts)
+{
+    const gint64 expires_us = g_get_real_time() + EXPIRY_US;
+    cJSON *alerts = cJSON_CreateArray();
+
+    receiver->last_revision = receiver->revision;
+    for (receiver->count = 0; receiver->count < ALERTS_PER_REQUEST; receiver->count++) {
+        const Conflict *conflict = conflicts_changed_after(conflicts, receiver->last_revision);
+        receiver->last_revision = conflict ? conflict->revision : conflicts_stats(conflicts)->revision;
+        if (!conflict)
+            break;
+        cJSON_AddItemToArray(alerts, alert_to_json(conflict, expires_us));
+    }
+    return alerts;
+}
+
+/* With no alerts the list goes empty, which shows a wrong URL before it matters. */
+static void send_next(Receiver *receiver, gint64 now_us)
+{
+    static const char *const headers[] = { "Content-Type: application/json", NULL };
+    const Conflicts *conflicts = core_conflicts(receiver->owner->core);
+
+    if (receiver->revision == conflicts_stats(conflicts)->revision) {
+        receiver->revision = 0;
+        receiver->repeat_at_us = now_us + REPEAT_US;
+    }
+    g_autoptr(cJSON) alerts = next_alerts(receiver, conflicts);
+    g_autofree char *body = json_print(alerts);
+    receiver->fetch = fetch_start(receiver->owner->fetcher, &(FetchRequest){ .method = "POST",
+                                                                             .url = receiver->url,
+                                                                             .headers = headers,
+                                                                             .body = body,
+                                                                             .timeout_us = TIMEOUT_US,
+                                                                             .on_done = on_reply,
+                                                                             .data = receiver });
+}
+
+static gint64 receiver_due_us(const Receiver *receiver)
+{
+    const Core *core = receiver->owner->core;
+
+    if (receiver->fetch || !core_is_leading(core))
+        return G_MAXINT64;
+    const bool behind = receiver->revision < conflicts_stats(core_conflicts(core))->revision;
+    return MAX(receiver->retry_at_us, behind ? 0 : receiver->repeat_at_us);
+}
+
+static gint64 due_us(gpointer data)
+{
+    const Alertmanager *alertmanager = data;
+    gint64 earliest_us = G_MAXINT64;
+
+    FOR_EACH_PTR (const Receiver, receiver, alertmanager->receivers)
+        earliest_us = MIN(earliest_us, receiver_due_us(receiver));
+    return earliest_us;
+}
+
+static void run(gpointer data)
+{
+    const Alertmanager *alertmanager = data;
+    const gint64 now_us = g_get_monotonic_time();
+
+    FOR_EACH_PTR (Receiver, receiver, alertmanager->receivers) {
+        if (receiver_due_us(receiver) <= now_us)
+            send_next(receiver, now_us);
+    }
+}
+
+static void receiver_free(gpointer data)
+{
+    Receiver *receiver = data;
+
+    fetch_cancel(receiver->fetch);
+    g_free(receiver->url);
+    g_free(receiver->shown_url);
+    g_free(receiver);
+}
+
+static bool add_receiver(Alertmanager *alertmanager, const char *url, GError **error)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_HAS_PASSWORD, NULL);
+    const char *scheme = uri ? g_uri_get_scheme(uri) : "", *host = uri ? g_uri_get_host(uri) : NULL;
+
+    /* The URL is not quoted, as it may hold a password. */
+    if ((!g_str_equal(scheme, "http") && !g_str_equal(scheme, "https")) || !host || !*host || strpbrk(url, "?#"))
+        return error_set(error, BERTH_ERROR_INVALID,
+                         "an Alertmanager's URL must be like http://alertmanager.monitoring:9093, with no query");
+
+    g_autoptr(GString) full = g_string_new(url);
+    while (g_str_has_suffix(full->str, "/"))
+        g_string_truncate(full, full->len - 1);
+    if (!g_str_has_suffix(full->str, ALERTS_PATH))
+        g_string_append(full, ALERTS_PATH);
+
+    Receiver *receiver = g_new0(Receiver, 1);
+    receiver->owner = alertmanager;
+    receiver->url = g_strdup(full->str);
+    receiver->shown_url = g_uri_to_string_partial(uri, G_URI_HIDE_PASSWORD);
+    g_ptr_array_add(alertmanager->receivers, receiver);
+    return true;
+}
+
+Alertmanager *alertmanager_new(const Core *core, const char *const *urls, GError **error)
+{
+    g_autoptr(Alertmanager) alertmanager = g_new0(Alertmanager, 1);
+
+    alertmanager->core = core;
+    alertmanager->receivers = g_ptr_array_new_with_free_func(receiver_free);
+    for (; urls && *urls; urls++) {
+        if (!add_receiver(alertmanager, *urls, error))
+            return NULL;
+    }
+    if (alertmanager->receivers->len) {
+        alertmanager->fetcher = fetcher_new(NULL);
+        alertmanager->chore = chore_new(due_us, run, alertmanager);
+    }
+    return g_steal_pointer(&alertmanager);
+}
+
+void alertmanager_free(Alertmanager *alertmanager)
+{
+    if (!alertmanager)
+        return;
+    g_ptr_array_unref(alertmanager->receivers);
+    g_clear_pointer(&alertmanager->chore, chore_free);
+    g_clear_pointer(&alertmanager->fetcher, fetcher_free);
+    g_free(alertmanager);
+}
+
+AlertmanagerStats alertmanager_stats(const Alertmanager *alertmanager)
+{
+    AlertmanagerStats stats = { .alerts_sent = alertmanager->alerts_sent, .failures = alertmanager->failures };
+
+    FOR_EACH_PTR (const Receiver, receiver, alertmanager->receivers)
+        stats.unreachable += receiver->retry_us != 0;
+    return stats;
+}

@@ -1,0 +1,52 @@
+#include "scheduler/http/api/fields.h"
+#include "scheduler/http/api/listing.h"
+
+static cJSON *conflict_to_json(const Conflict *conflict)
+{
+    const Subject *subject = &conflict->subject;
+    const ConflictKindInfo *kind = conflict_kind_info(subject->kind);
+    g_autofree char *message = conflict_message(conflict);
+    cJSON *item = cJSON_CreateObject();
+
+    json_add_string(item, "kind", kind->name);
+    json_add_string(item, "severity", severity_name(kind->severity));
+    json_add_string(item, "node", conflict->node);
+    add_time(item, "since", conflict->since_us);
+    if (kind->has_port)
+        add_port(item, &subject->port);
+    json_add_string(item, "reservation", subject->reservation);
+    json_add_string(item, "resource", subject->resource);
+    add_name(item, "pod", subject->pod);
+    add_name(item, "service", subject->service);
+    add_holder(item, "holder", &conflict->holder, subject->holder_pod);
+    if (subject->kind == CONFLICT_BIND_FAILED)
+        add_holder(item, "loser", &conflict->loser, subject->pod);
+    if (conflict->attempts)
+        cJSON_AddNumberToObject(item, "attempts", (double)conflict->attempts);
+    if (conflict->dry_run)
+        cJSON_AddTrueToObject(item, "dryRun");
+    json_add_string(item, "summary", conflict->summary);
+    json_add_string(item, "remedy", conflict->remedy);
+    json_add_string(item, "message", message);
+    return item;
+}
+
+static bool write_conflicts(Listing *listing, const char *name)
+{
+    const NodeState *node = listing_node(listing, name);
+    if (!node)
+        return true;
+
+    g_autoptr(GPtrArray) conflicts = conflicts_on_node(core_conflicts(listing->core), node);
+    FOR_EACH_PTR (const Conflict, conflict, conflicts) {
+        if (listing_wants_port(listing, &conflict->subject.port))
+            listing_add(listing, conflict_to_json(conflict));
+    }
+    return true;
+}
+
+void api_conflicts(Request *request, Core *core)
+{
+    static const ListingSource source = { .kind = KIND_NODE, .write = write_conflicts };
+    listing_reply(request, core, &source);
+}

@@ -1,0 +1,61 @@
+#include "scheduler/http/api/fields.h"
+
+void add_name(cJSON *item, const char *key, Name name)
+{
+    g_autofree char *text = name_text(name);
+    json_add_string(item, key, text);
+}
+
+void add_time(cJSON *item, const char *key, gint64 wall_us)
+{
+    if (wall_us)
+        json_add_string(item, key, time_text(wall_us).text);
+}
+
+/* Written out in full: cJSON would round a large number and give it an exponent. */
+static void add_integer(cJSON *item, const char *key, gint64 value)
+{
+    char digits[24];
+
+    g_snprintf(digits, sizeof(digits), "%" G_GINT64_FORMAT, value);
+    cJSON_AddRawToObject(item, key, digits);
+}
+
+void add_resources(cJSON *item, const char *key, Resources resources)
+{
+    cJSON *object = cJSON_AddObjectToObject(item, key);
+
+    FOR_EACH (amount, resources)
+        add_integer(object, amount->name, amount->value);
+}
+
+void add_holder(cJSON *item, const char *key, const Holder *holder, Name pod)
+{
+    if (!holder->pid && !holder->process && !holder->cgroup && !pod.name)
+        return;
+
+    cJSON *object = cJSON_AddObjectToObject(item, key);
+    if (holder->pid)
+        add_integer(object, "pid", holder->pid);
+    json_add_string(object, "process", holder->process);
+    json_add_string(object, "cgroup", holder->cgroup);
+    add_name(object, "pod", pod);
+}
+
+void add_port(cJSON *item, const Port *port)
+{
+    json_add_string(item, "protocol", protocol_name(port->protocol));
+    json_add_string(item, "address", port_address_text(port).text);
+    add_integer(item, "port", port->number);
+    if (port->reach == REACH_ALL_V6)
+        cJSON_AddTrueToObject(item, "v6Only");
+}
+
+void add_use(cJSON *item, gint64 cpu_millicores, gint64 memory_bytes)
+{
+    cJSON *used = cJSON_AddObjectToObject(item, "used");
+
+    if (cpu_millicores >= 0)
+        add_integer(used, "cpu", cpu_millicores);
+    add_integer(used, "memory", memory_bytes);
+}

@@ -1,0 +1,15 @@
+/* The fields that several routes have. Each adds to @item, and adds nothing for what is unknown. */
+#pragma once
+#include "scheduler/core/conflicts/conflict.h"
+#include "scheduler/model/resources.h"
+
+void add_name(cJSON *item, const char *key, Name name);
+void add_time(cJSON *item, const char *key, gint64 wall_us);
+void add_resources(cJSON *item, const char *key, Resources resources);
+void add_holder(cJSON *item, const char *key, const Holder *holder, Name pod);
+
+/* "protocol", "address" and "port". */
+void add_port(cJSON *item, const Port *port);
+
+/* "used". A negative @cpu_millicores is unknown. */
+void add_use(cJSON *item, gint64 cpu_millicores, gint64 memory_bytes);

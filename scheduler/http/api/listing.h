@@ -1,0 +1,31 @@
+/* A list that is written a piece at a time, as the client reads it. Only names are kept between pieces, since the
+ * cluster changes meanwhile. */
+#pragma once
+#include "scheduler/http/api/api.h"
+
+typedef struct {
+    Core *core;
+    char *node; /* ?node=, or NULL */
+    Port port;  /* ?port=; its number is 0 without one */
+    bool any_protocol;
+    guint position; /* for a writer that takes several calls over one name; 0 at the first */
+} Listing;
+
+/* Adds the items for @name, which may have gone by now. False if it has more to add. */
+typedef bool (*ListingWriter)(Listing *listing, const char *name);
+
+typedef struct {
+    Kind kind; /* @write is called for the name of each node, or of each reservation, in order */
+    ListingWriter write;
+    ListingWriter finish; /* optional: called after those, with no name */
+} ListingSource;
+
+void listing_reply(Request *request, Core *core, const ListingSource *source);
+
+/* Takes @item. */
+void listing_add(Listing *listing, cJSON *item);
+
+bool listing_wants_port(const Listing *listing, const Port *port);
+
+/* NULL unless the cluster has that node. */
+const NodeState *listing_node(const Listing *listing, const char *name);

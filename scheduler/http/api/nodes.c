@@ -1,0 +1,47 @@
+#include "scheduler/clock.h"
+#include "scheduler/http/api/fields.h"
+#include "scheduler/http/api/listing.h"
+
+static void add_observation(cJSON *item, const Observation *observation)
+{
+    static const char *const enforcement_names[] = { "off", "dry-run", "on" };
+    G_STATIC_ASSERT(G_N_ELEMENTS(enforcement_names) == ENFORCEMENT_ON + 1);
+    const Usage *usage = observation->usage;
+    const Now now = clock_now();
+
+    add_time(item, "lastHeard", now.wall_us - (now.steady_us - observation->heard_us));
+    json_add_string(item, "enforcement", enforcement_names[observation->enforcement]);
+    cJSON_AddNumberToObject(item, "droppedEvents", (double)observation->dropped_events);
+    cJSON_AddNumberToObject(item, "sockets", g_hash_table_size(observation->sockets));
+    if (usage)
+        add_use(item, usage->cpu_used_millicores, usage->memory_total_bytes - usage->memory_available_bytes);
+}
+
+static bool write_node(Listing *listing, const char *name)
+{
+    const NodeState *node = listing_node(listing, name);
+    if (!node)
+        return true;
+
+    const Columns *columns = &core_ledger(listing->core)->columns;
+    g_autoptr(GPtrArray) conflicts = conflicts_on_node(core_conflicts(listing->core), node);
+    cJSON *item = cJSON_CreateObject();
+    json_add_string(item, "name", name);
+    json_add_string(item, "observation", sight_name(columns->sight[node->index]));
+    cJSON_AddNumberToObject(item, "conflicts", conflicts->len);
+    cJSON_AddBoolToObject(item, "cordoned", node->node->cordoned);
+    cJSON_AddBoolToObject(item, "reportDue", columns->report_due[node->index] != 0);
+    add_resources(item, "allocatable", node->node->allocatable);
+    add_resources(item, "requested", node->requested);
+    add_resources(item, "reserved", node->reserved);
+    if (node->observation)
+        add_observation(item, node->observation);
+    listing_add(listing, item);
+    return true;
+}
+
+void api_nodes(Request *request, Core *core)
+{
+    static const ListingSource source = { .kind = KIND_NODE, .write = write_node };
+    listing_reply(request, core, &source);
+}

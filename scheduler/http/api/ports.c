@@ -1,0 +1,218 @@
+#include "scheduler/http/api/fields.h"
+#include "scheduler/http/api/listing.h"
+
+const Service *ledger_node_port(const Ledger *ledger, const Port *port);
+
+enum {
+    PORT_NUMBERS = G_MAXUINT16 + 1,
+    SOCKETS_PER_CALL = 2048, /* a node with more is written one range of numbers at a time */
+};
+
+/* A reservation's or a pod's port, or a socket. */
+typedef struct {
+    const Port *port;
+    const Occupant *occupant;
+    const Socket *socket;
+    bool shown; /* as part of another's item */
+} Entry;
+
+typedef LIST_OF(Entry) Entries;
+
+/* One range of port numbers on one node. */
+typedef struct {
+    Listing *listing;
+    const Ledger *ledger;
+    const NodeState *node;
+    GPtrArray *conflicts;
+    guint first, end;
+    GArray *entries;
+} Page;
+
+static void gather(Page *page, Entry entry)
+{
+    const guint number = entry.port->number;
+
+    if (page->first <= number && number < page->end && listing_wants_port(page->listing, entry.port))
+        g_array_append_val(page->entries, entry);
+}
+
+static void gather_occupant(Page *page, const Occupant *occupant)
+{
+    FOR_EACH (port, occupant->pod->ports)
+        gather(page, (Entry){ .port = port, .occupant = occupant });
+}
+
+/* Sockets of one holder on one address are equal. */
+static int compare_sockets(const Socket *a, const Socket *b)
+{
+    const int order = port_compare(&a->port, &b->port);
+
+    if (order)
+        return order;
+    if (a->holder.pid != b->holder.pid)
+        return a->holder.pid < b->holder.pid ? -1 : 1;
+    return g_strcmp0(a->holder.cgroup, b->holder.cgroup);
+}
+
+/* Within one number and protocol: pods, then reservations, then sockets, the serving one of a holder first. */
+static int compare_entries(gconstpointer first, gconstpointer second)
+{
+    const Entry *a = first, *b = second;
+
+    if (port_key(a->port) != port_key(b->port))
+        return port_compare(a->port, b->port);
+    if (!a->socket != !b->socket)
+        return a->socket ? 1 : -1;
+    if (a->socket) {
+        const int order = compare_sockets(a->socket, b->socket);
+        return order ? order : b->socket->serving - a->socket->serving;
+    }
+    if (!a->occupant->placeholder_of != !b->occupant->placeholder_of)
+        return a->occupant->placeholder_of ? 1 : -1;
+    return port_compare(a->port, b->port);
+}
+
+/* The first reservation, or else pod, among @claims that overlaps @port. It then needs no item of its own. */
+static const Pod *show_claim(Entries claims, const Port *port, bool reserved)
+{
+    FOR_EACH (claim, claims) {
+        if ((claim->occupant->placeholder_of != NULL) == reserved && port_overlaps(claim->port, port)) {
+            claim->shown = true;
+            return claim->occupant->pod;
+        }
+    }
+    return NULL;
+}
+
+static const char *gravest_conflict(const Page *page, const Port *port)
+{
+    FOR_EACH_PTR (const Conflict, conflict, page->conflicts) {
+        if (port_key(&conflict->subject.port) == port_key(port))
+            return conflict_kind_info(conflict->subject.kind)->name;
+    }
+    return NULL;
+}
+
+static void add_socket(cJSON *item, const Page *page, const Socket *socket)
+{
+    const PodState *pod = ledger_holder_pod(page->ledger, page->node, &socket->holder);
+
+    cJSON_AddBoolToObject(item, "serving", socket->serving);
+    add_holder(item, "holder", &socket->holder, name_of(pod ? &pod->occupant.pod->meta : NULL));
+}
+
+static void write_entry(const Page *page, const Entry *entry, Entries claims)
+{
+    const Pod *pod = NULL, *reserved = NULL;
+    const Service *service = ledger_node_port(page->ledger, entry->port);
+    cJSON *item = cJSON_CreateObject();
+
+    if (entry->occupant && entry->occupant->placeholder_of) {
+        reserved = entry->occupant->pod;
+    } else {
+        pod = entry->occupant ? entry->occupant->pod : show_claim(claims, entry->port, false);
+        reserved = show_claim(claims, entry->port, true);
+    }
+    json_add_string(item, "node", page->node->name);
+    add_port(item, entry->port);
+    cJSON_AddBoolToObject(item, "observed", entry->socket != NULL);
+    if (entry->socket)
+        add_socket(item, page, entry->socket);
+    json_add_string(item, "reservation", reserved ? reserved->meta.name : NULL);
+    add_name(item, "pod", name_of(pod ? &pod->meta : NULL));
+    add_name(item, "service", name_of(service ? &service->meta : NULL));
+    json_add_string(item, "conflict", gravest_conflict(page, entry->port));
+    listing_add(page->listing, item);
+}
+
+/* Writes the entries with the number and protocol of the one at @at, and returns the index after them. */
+static guint write_port(const Page *page, guint at)
+{
+    Entry *all = (Entry *)page->entries->data;
+    const guint key = port_key(all[at].port);
+    Entries claims = { &all[at], 0 };
+    const Socket *previous = NULL;
+
+    for (; at < page->entries->len && port_key(all[at].port) == key; at++) {
+        const Socket *socket = all[at].socket;
+        if (!socket)
+            claims.count++;
+        else if (!previous || compare_sockets(previous, socket) != 0)
+            write_entry(page, &all[at], claims);
+        previous = socket;
+    }
+    FOR_EACH (claim, claims) {
+        if (!claim->shown)
+            write_entry(page, claim, claims);
+    }
+    return at;
+}
+
+static bool write_node(Listing *listing, const char *name)
+{
+    const NodeState *node = listing_node(listing, name);
+    if (!node)
+        return true;
+
+    const guint sockets = node->observation ? g_hash_table_size(node->observation->sockets) : 0;
+    const guint calls = listing->port.number ? 1 : MIN(sockets / SOCKETS_PER_CALL + 1, PORT_NUMBERS);
+    g_autoptr(GPtrArray) conflicts = conflicts_on_node(core_conflicts(listing->core), node);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    Page page = { .listing = listing,
+                  .ledger = core_ledger(listing->core),
+                  .node = node,
+                  .conflicts = conflicts,
+                  .first = listing->position,
+                  .end = listing->position + PORT_NUMBERS / calls,
+                  .entries = entries };
+
+    FOR_EACH_PTR (const PodState, pod, node->pods)
+        gather_occupant(&page, &pod->occupant);
+    FOR_EACH_PTR (const Occupant, placeholder, node->placeholders)
+        gather_occupant(&page, placeholder);
+    if (sockets) {
+        FOR_EACH_VALUE (const Observed, observed, node->observation->sockets)
+            gather(&page, (Entry){ .port = &observed->socket.port, .socket = &observed->socket });
+    }
+    g_array_sort(entries, compare_entries);
+    for (guint at = 0; at < entries->len;)
+        at = write_port(&page, at);
+    listing->position = page.end;
+    return page.end >= PORT_NUMBERS;
+}
+
+static int compare_ports(gconstpointer a, gconstpointer b)
+{
+    return port_compare(&((const Claim *)a)->port, &((const Claim *)b)->port);
+}
+
+static bool write_node_ports(Listing *listing, G_GNUC_UNUSED const char *name)
+{
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Claim));
+
+    if (listing->node && !listing_node(listing, listing->node))
+        return true;
+    FOR_EACH_VALUE (const Service, service, core_ledger(listing->core)->objects[KIND_SERVICE]) {
+        FOR_EACH (port, service->node_ports) {
+            if (listing_wants_port(listing, port))
+                g_array_append_vals(claims, &(Claim){ .port = *port, .service = service }, 1);
+        }
+    }
+    g_array_sort(claims, compare_ports);
+    for (guint i = 0; i < claims->len; i++) {
+        const Claim *claim = &g_array_index(claims, Claim, i);
+        cJSON *item = cJSON_CreateObject();
+        json_add_string(item, "node", listing->node);
+        add_port(item, &claim->port);
+        cJSON_AddFalseToObject(item, "observed");
+        add_name(item, "service", name_of(&claim->service->meta));
+        listing_add(listing, item);
+    }
+    return true;
+}
+
+void api_ports(Request *request, Core *core)
+{
+    static const ListingSource source = { .kind = KIND_NODE, .write = write_node, .finish = write_node_ports };
+    listing_reply(request, core, &source);
+}

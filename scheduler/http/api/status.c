@@ -1,0 +1,12 @@
+#include "scheduler/http/api/api.h"
+
+void api_status(Request *request, const Core *core, const ClusterStatus *cluster)
+{
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+
+    json_add_string(body, "version", BERTH_VERSION);
+    cJSON_AddBoolToObject(body, "synced", core_is_synced(core));
+    cJSON_AddBoolToObject(body, "leading", core_is_leading(core));
+    json_add_string(body, "leader", cluster->leader.identity);
+    request_reply_json(request, 200, body);
+}

@@ -1,0 +1,65 @@
+#include "scheduler/http/conflict_log.h"
+
+#include "common/duration.h"
+#include "scheduler/chore.h"
+#include "scheduler/core/inspect.h"
+
+enum {
+    LINES_PER_TURN = 64
+};
+
+struct ConflictLog {
+    const Conflicts *conflicts;
+    guint64 revision; /* logged up to here */
+    GSource *chore;
+};
+
+static void write_line(const Conflict *conflict)
+{
+    const ConflictKindInfo *kind = conflict_kind_info(conflict->subject.kind);
+
+    if (conflict->firing)
+        g_log(G_LOG_DOMAIN, kind->severity == SEVERITY_INFO ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_WARNING,
+              "conflict %s began: %s %s", kind->name, conflict->summary, conflict->remedy);
+    else
+        g_message("conflict %s ended after %s; it was: %s", kind->name,
+                  duration_text(MAX(conflict->ended_us - conflict->since_us, 0)).text, conflict->summary);
+}
+
+static gint64 due_us(gpointer data)
+{
+    const ConflictLog *log = data;
+    return log->revision < conflicts_stats(log->conflicts)->revision ? 0 : G_MAXINT64;
+}
+
+static void run(gpointer data)
+{
+    ConflictLog *log = data;
+
+    for (guint i = 0; i < LINES_PER_TURN; i++) {
+        const Conflict *conflict = conflicts_changed_after(log->conflicts, log->revision);
+        if (!conflict) {
+            log->revision = conflicts_stats(log->conflicts)->revision;
+            return;
+        }
+        write_line(conflict);
+        log->revision = conflict->revision;
+    }
+}
+
+ConflictLog *conflict_log_new(const Core *core)
+{
+    ConflictLog *log = g_new0(ConflictLog, 1);
+
+    log->conflicts = core_conflicts(core);
+    log->chore = chore_new(due_us, run, log);
+    return log;
+}
+
+void conflict_log_free(ConflictLog *log)
+{
+    if (!log)
+        return;
+    chore_free(log->chore);
+    g_free(log);
+}

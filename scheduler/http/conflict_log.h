@@ -1,0 +1,8 @@
+/* Logs each conflict as it starts and stops firing, from the default main context. */
+#pragma once
+#include "scheduler/core/core.h"
+
+typedef struct ConflictLog ConflictLog;
+
+ConflictLog *conflict_log_new(const Core *core);
+void conflict_log_free(ConflictLog *log);

@@ -1,0 +1,279 @@
+#include "scheduler/http/metrics.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "scheduler/core/conflicts/real_use.h"
+#include "scheduler/core/inspect.h"
+
+struct Metrics {
+    Core *core;
+    ServerOptions sources;
+    gint64 started_us;
+    /* Agents count from their own start, so only growth is added, and the total never falls. */
+    GHashTable *dropped_by_node; /* guint64, by name, as of the last scrape; only those above zero */
+    guint64 dropped_events;
+};
+
+typedef struct {
+    GString *text;
+    const char *family;
+} Page;
+
+/* Samples that follow belong to @name. As Prometheus' conventions have it, a name in _total is a counter. */
+static void begin(Page *page, const char *name, const char *help)
+{
+    page->family = name;
+    g_string_append_printf(page->text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void end_sample(Page *page, double value)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_printf(page->text, " %s\n", g_ascii_formatd(digits, sizeof(digits), "%.15g", value));
+}
+
+static void labelled(Page *page, const char *label, const char *text, double value)
+{
+    g_string_append_printf(page->text, "%s{%s=\"%s\"}", page->family, label, text);
+    end_sample(page, value);
+}
+
+static void single(Page *page, const char *name, const char *help, double value)
+{
+    begin(page, name, help);
+    g_string_append(page->text, name);
+    end_sample(page, value);
+}
+
+static void of_conflict(Page *page, ConflictKind kind, double value)
+{
+    const ConflictKindInfo *info = conflict_kind_info(kind);
+
+    g_string_append_printf(page->text, "%s{kind=\"%s\",severity=\"%s\"}", page->family, info->name,
+                           severity_name(info->severity));
+    end_sample(page, value);
+}
+
+static void write_conflicts(Page *page, const ConflictStats *stats)
+{
+    begin(page, "berth_conflicts", "Conflicts that are firing.");
+    for (ConflictKind kind = 0; kind < CONFLICT_KIND_COUNT; kind++)
+        of_conflict(page, kind, stats->firing[kind]);
+    begin(page, "berth_conflicts_raised_total", "Times that a conflict began to fire.");
+    for (ConflictKind kind = 0; kind < CONFLICT_KIND_COUNT; kind++)
+        of_conflict(page, kind, stats->raised[kind]);
+    single(page, "berth_conflict_overflow_nodes", "Nodes with more conflicts of one kind than are kept.",
+           stats->overflowing_nodes);
+}
+
+static GHashTable *new_counts(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static void count_dropped_events(Metrics *metrics, const Ledger *ledger)
+{
+    g_autoptr(GHashTable) before = metrics->dropped_by_node;
+
+    metrics->dropped_by_node = new_counts();
+    FOR_EACH_VALUE (const NodeState, node, ledger->nodes) {
+        const guint64 count = node->observation ? node->observation->dropped_events : 0;
+        if (!count)
+            continue;
+        const guint64 *last = g_hash_table_lookup(before, node->name);
+        metrics->dropped_events += last && *last <= count ? count - *last : count;
+        g_hash_table_insert(metrics->dropped_by_node, g_strdup(node->name), g_memdup2(&count, sizeof(count)));
+    }
+}
+
+static void write_nodes(Page *page, const Ledger *ledger)
+{
+    guint by_sight[SIGHT_FRESH + 1] = { 0 }, due = 0, enforcing = 0;
+    guint64 sockets = 0;
+
+    FOR_EACH_VALUE (const NodeState, node, ledger->nodes) {
+        if (!node->node)
+            continue;
+        by_sight[ledger->columns.sight[node->index]]++;
+        due += ledger->columns.report_due[node->index] != 0;
+        enforcing += node->observation && node->observation->enforcement == ENFORCEMENT_ON;
+        sockets += node->observation ? g_hash_table_size(node->observation->sockets) : 0;
+    }
+    begin(page, "berth_nodes", "Nodes, by the state of their agent's report.");
+    for (guint sight = 0; sight < G_N_ELEMENTS(by_sight); sight++)
+        labelled(page, "observation", sight_name(sight), by_sight[sight]);
+    single(page, "berth_report_due_nodes", "Nodes that give out no ports until their agent reports.", due);
+    single(page, "berth_enforcing_nodes", "Nodes whose agent runs with --enforce.", enforcing);
+    single(page, "berth_observed_sockets", "Sockets that the agents have reported.", sockets);
+}
+
+static void write_room(Page *page, const Ledger *ledger, Atom resource, double unit)
+{
+    double reserved = 0, allocated = 0, used = 0;
+
+    FOR_EACH_VALUE (const ReservationState, state, ledger->reservations) {
+        if (!state->placeholder.node)
+            continue;
+        reserved += resources_get(state->placeholder.pod->requests, resource);
+        allocated += resources_get(state->used, resource);
+        used += reservation_real_use(state, resource);
+    }
+    labelled(page, "state", "reserved", reserved / unit);
+    labelled(page, "state", "allocated", allocated / unit);
+    labelled(page, "state", "used", used / unit);
+}
+
+static void write_reservations(Page *page, const Ledger *ledger)
+{
+    guint by_phase[PHASE_FAILED + 1] = { 0 }, harmed = 0;
+
+    FOR_EACH_VALUE (const ReservationState, state, ledger->reservations) {
+        by_phase[state->reservation->status.phase]++;
+        harmed += state->placeholder.node && state->harm.kind;
+    }
+    begin(page, "berth_reservations", "Reservations, by phase.");
+    for (Phase phase = 0; phase < G_N_ELEMENTS(by_phase); phase++)
+        labelled(page, "phase", phase_name(phase), by_phase[phase]);
+    single(page, "berth_harmed_reservations", "Available reservations that are not intact.", harmed);
+    begin(page, "berth_reservation_cpu_cores", "CPU of Available reservations: reserved, allocated and used.");
+    write_room(page, ledger, atom_cpu, 1000);
+    begin(page, "berth_reservation_memory_bytes", "Memory of Available reservations: reserved, allocated and used.");
+    write_room(page, ledger, atom_memory, 1);
+}
+
+static void write_scheduling(Page *page, CoreStats stats)
+{
+    static const char *const outcomes[] = { "done", "overtaken", "refused", "unknown" };
+    G_STATIC_ASSERT(G_N_ELEMENTS(outcomes) == G_N_ELEMENTS(stats.writes));
+
+    begin(page, "berth_schedule_attempts_total", "Attempts to place a pod or reservation, by result.");
+    labelled(page, "result", "placed", stats.attempts_placed);
+    labelled(page, "result", "unschedulable", stats.attempts_unschedulable);
+    begin(page, "berth_pending", "Pods and reservations to be placed, by part of the queue.");
+    labelled(page, "queue", "active", stats.active);
+    labelled(page, "queue", "backoff", stats.backing_off);
+    labelled(page, "queue", "waiting", stats.waiting);
+    single(page, "berth_pods_bound_total", "Pods bound.", stats.pods_bound);
+    single(page, "berth_pods_allocated_total", "Pods bound from a reservation.", stats.pods_from_reservations);
+    single(page, "berth_reservations_placed_total", "Reservations placed.", stats.reservations_placed);
+    single(page, "berth_reservations_moved_total", "Reservations moved to another node.", stats.reservations_moved);
+    single(page, "berth_evictions_total", "Pods evicted by preemption.", stats.evictions);
+    begin(page, "berth_writes_total", "Writes to the cluster, by outcome.");
+    for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
+        labelled(page, "outcome", outcomes[i], stats.writes[i]);
+    single(page, "berth_outstanding_writes", "Writes that have no outcome yet.", stats.writes_outstanding);
+}
+
+static void write_agents(Page *page, HubStats stats, guint64 dropped_events)
+{
+    single(page, "berth_agent_connections", "Open connections to the agents' address.", stats.connections);
+    single(page, "berth_agent_disconnections_total", "Connections that ended.", stats.broken_connections);
+    single(page, "berth_agent_swept_connections_total", "Connections closed as silent or as a stranger's.",
+           stats.swept_connections);
+    single(page, "berth_agent_messages_total", "Messages from agents.", stats.messages);
+    single(page, "berth_agent_received_bytes_total", "Bytes from agents.", stats.bytes);
+    single(page, "berth_agent_snapshots_total", "Snapshots from agents.", stats.snapshots);
+    begin(page, "berth_agent_refused_messages_total", "Messages refused, by cause.");
+    FOR_EACH (refusals, stats.refused)
+        labelled(page, "cause", refusals->cause, refusals->count);
+    single(page, "berth_agent_dropped_events_total", "Kernel events that agents lost, and repaired by a rescan.",
+           dropped_events);
+    single(page, "berth_agent_transport_restarts_total", "Restarts of the process that carries agents' traffic.",
+           stats.transport_restarts);
+}
+
+static void write_api_server(Page *page, const ClusterStatus *cluster)
+{
+    static const char *const classes[] = { "none", "1xx", "2xx", "3xx", "4xx", "5xx" };
+    G_STATIC_ASSERT(G_N_ELEMENTS(classes) == G_N_ELEMENTS(cluster->replies));
+
+    begin(page, "berth_api_requests_total", "Requests to the API server, by class of status.");
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
+        labelled(page, "code", classes[i], cluster->replies[i]);
+    single(page, "berth_api_throttled_requests_total", "Requests answered with 429.", cluster->throttled);
+    begin(page, "berth_api_lists_total", "Lists begun, by resource.");
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].lists);
+    begin(page, "berth_api_watches_total", "Watches begun, by resource.");
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].watches);
+    begin(page, "berth_api_changes_total", "Watch events applied, by resource.");
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].changes);
+    begin(page, "berth_api_unreadable_objects_total", "Objects skipped as unreadable, by resource.");
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].unreadable);
+    single(page, "berth_leases_won_total", "Times that this replica won the Lease.", cluster->leases_won);
+}
+
+static void write_delivery(Page *page, const ClusterStatus *cluster, const Alertmanager *alertmanager)
+{
+    const AlertmanagerStats stats = alertmanager ? alertmanager_stats(alertmanager) : (AlertmanagerStats){ 0 };
+
+    begin(page, "berth_events_total", "Kubernetes events, by what became of them.");
+    labelled(page, "result", "written", cluster->events_written);
+    labelled(page, "result", "merged", cluster->events_merged);
+    labelled(page, "result", "dropped", cluster->events_dropped);
+    single(page, "berth_waiting_events", "Kubernetes events not yet written.", cluster->events_waiting);
+    single(page, "berth_alertmanager_alerts_total", "Alerts delivered, repeats included.", stats.alerts_sent);
+    single(page, "berth_alertmanager_failures_total", "Requests to an Alertmanager that failed.", stats.failures);
+    single(page, "berth_unreachable_alertmanagers", "Alertmanagers whose last request failed.", stats.unreachable);
+}
+
+static void write_process(Page *page, gint64 started_us)
+{
+    struct rusage usage = { 0 };
+    g_autofree char *sizes = NULL;
+
+    getrusage(RUSAGE_SELF, &usage);
+    single(page, "process_cpu_seconds_total", "User and system CPU time.",
+           usage.ru_utime.tv_sec + usage.ru_stime.tv_sec + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6);
+    single(page, "process_start_time_seconds", "When the process started, since 1970.", started_us / 1e6);
+    if (g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL)) {
+        char *resident = NULL;
+        g_ascii_strtoull(sizes, &resident, 10);
+        single(page, "process_resident_memory_bytes", "Resident memory.",
+               g_ascii_strtod(resident, NULL) * sysconf(_SC_PAGESIZE));
+    }
+}
+
+GString *metrics_write(Metrics *metrics, guint http_connections)
+{
+    const Ledger *ledger = core_ledger(metrics->core);
+    const ServerOptions *sources = &metrics->sources;
+    Page page = { .text = g_string_new(NULL) };
+
+    begin(&page, "berth_build_info", "Always 1; the label has the version.");
+    labelled(&page, "version", BERTH_VERSION, 1);
+    single(&page, "berth_leader", "1 on the replica that writes.", core_is_leading(metrics->core));
+    single(&page, "berth_synced", "1 while every list from the cluster is complete.", core_is_synced(metrics->core));
+    write_conflicts(&page, conflicts_stats(core_conflicts(metrics->core)));
+    write_nodes(&page, ledger);
+    write_reservations(&page, ledger);
+    write_scheduling(&page, core_stats(metrics->core));
+    count_dropped_events(metrics, ledger);
+    write_agents(&page, hub_stats(sources->hub), metrics->dropped_events);
+    write_api_server(&page, sources->cluster);
+    write_delivery(&page, sources->cluster, sources->alertmanager);
+    single(&page, "berth_http_connections", "Open connections to --http and --metrics.", http_connections);
+    write_process(&page, metrics->started_us);
+    return page.text;
+}
+
+Metrics *metrics_new(Core *core, const ServerOptions *sources)
+{
+    Metrics *metrics = g_new(Metrics, 1);
+
+    *metrics = (Metrics){ core, *sources, .started_us = g_get_real_time(), .dropped_by_node = new_counts() };
+    return metrics;
+}
+
+void metrics_free(Metrics *metrics)
+{
+    if (!metrics)
+        return;
+    g_hash_table_unref(metrics->dropped_by_node);
+    g_free(metrics);
+}

@@ -1,0 +1,184 @@
+#include "scheduler/http/server.h"
+
+#include <gio/gio.h>
+#include <string.h>
+
+#include "scheduler/http/api/api.h"
+#include "scheduler/http/conflict_log.h"
+#include "scheduler/http/metrics.h"
+#include "scheduler/http/page.h"
+
+#define EXPLAIN_PREFIX "/v1/explain/"
+
+struct Server {
+    Core *core;
+    const ClusterStatus *cluster;
+    Metrics *metrics;
+    ConflictLog *conflict_log;
+    Listener *main_listener, *metrics_listener;
+    bool has_synced;
+};
+
+static const struct {
+    const char *path;
+    void (*reply)(Request *request, Core *core);
+} lists[] = {
+    { "/v1/nodes", api_nodes },
+    { "/v1/ports", api_ports },
+    { "/v1/reservations", api_reservations },
+    { "/v1/conflicts", api_conflicts },
+};
+
+static bool names_loopback(const char *host_header)
+{
+    g_autoptr(GSocketConnectable) parsed = g_network_address_parse(host_header, 0, NULL);
+    if (!parsed)
+        return false;
+
+    const char *host = g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed));
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
+    return address ? g_inet_address_get_is_loopback(address) : g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+/* A browser always sends a Host, and a site that has pointed its own name at this machine sends that name. */
+static void screen(Request *request, const Listener *listener)
+{
+    const char *host = request_header(request, MHD_HTTP_HEADER_HOST);
+
+    if (host && listener_is_loopback(listener) && !names_loopback(host)) {
+        request_reply_error(request, 403, "this listener answers only to localhost and loopback addresses as its Host");
+    } else if (!g_str_equal(request->method, "GET") && !g_str_equal(request->method, "HEAD")) {
+        static const char body[] = "{\"error\":\"this API is read-only: use GET\"}";
+        struct MHD_Response *response =
+            MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_PERSISTENT);
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+        request_reply_with(request, 405, "application/json", response);
+    }
+}
+
+static void screen_main(Request *request, gpointer server)
+{
+    screen(request, ((const Server *)server)->main_listener);
+}
+
+static void screen_metrics(Request *request, gpointer server)
+{
+    screen(request, ((const Server *)server)->metrics_listener);
+}
+
+/* A later list, as after a watch has expired or on winning the Lease, leaves the books whole. It must not take this
+ * replica out of its Service, and so away from new agents. */
+static bool is_ready(Server *server)
+{
+    server->has_synced |= core_is_synced(server->core);
+    return server->has_synced;
+}
+
+static void reply_not_ready(Request *request)
+{
+    request_reply_error(request, 503, "berth-scheduler has not read the whole cluster yet; its log says why");
+}
+
+static void reply_ok(Request *request)
+{
+    request_reply(request, 200, "text/plain; charset=utf-8", "ok\n", strlen("ok\n"));
+}
+
+static void reply_metrics(Request *request, Server *server)
+{
+    const guint connections = listener_connections(server->main_listener) +
+                              (server->metrics_listener ? listener_connections(server->metrics_listener) : 0);
+    g_autoptr(GString) text = metrics_write(server->metrics, connections);
+
+    request_reply(request, 200, "text/plain; version=0.0.4; charset=utf-8", text->str, text->len);
+}
+
+static void reply_not_found(Request *request)
+{
+    request_reply_error(request, 404, "this listener has no route %.200s", request->path);
+}
+
+static void handle_probe(Request *request, gpointer server)
+{
+    if (g_str_equal(request->path, "/metrics"))
+        reply_metrics(request, server);
+    else if (g_str_equal(request->path, "/healthz"))
+        reply_ok(request);
+    else if (g_str_equal(request->path, "/readyz"))
+        (is_ready(server) ? reply_ok : reply_not_ready)(request);
+    else
+        reply_not_found(request);
+}
+
+static void handle_api(Request *request, Core *core)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (g_str_equal(request->path, lists[i].path)) {
+            lists[i].reply(request, core);
+            return;
+        }
+    }
+    if (g_str_has_prefix(request->path, EXPLAIN_PREFIX))
+        api_explain(request, core, request->path + strlen(EXPLAIN_PREFIX));
+    else
+        reply_not_found(request);
+}
+
+static void handle_main(Request *request, gpointer data)
+{
+    Server *server = data;
+    PageAsset asset;
+
+    if (g_str_equal(request->path, "/v1/status"))
+        api_status(request, server->core, server->cluster);
+    else if (page_find(request->path, &asset))
+        request_reply(request, 200, asset.content_type, asset.data, asset.size);
+    else if (!g_str_has_prefix(request->path, "/v1/"))
+        handle_probe(request, server);
+    else if (is_ready(server))
+        handle_api(request, server->core);
+    else
+        reply_not_ready(request);
+}
+
+static Listener *listen_on(const char *flag, ListenerOptions options, GError **error)
+{
+    Listener *listener = listener_new(&options, error);
+
+    if (!listener)
+        g_prefix_error(error, "%s: ", flag);
+    return listener;
+}
+
+Server *server_new(Core *core, const ServerOptions *options, GError **error)
+{
+    g_autoptr(Server) server = g_new0(Server, 1);
+    const ListenerOptions all = { options->address, .screen = screen_main, .handle = handle_main, .data = server };
+    const ListenerOptions probes = { options->metrics_address, .screen = screen_metrics, .handle = handle_probe,
+                                     .data = server };
+
+    server->core = core;
+    server->cluster = options->cluster;
+    server->metrics = metrics_new(core, options);
+    server->conflict_log = conflict_log_new(core);
+    server->main_listener = listen_on("--http", all, error);
+    if (!server->main_listener)
+        return NULL;
+    if (probes.address) {
+        server->metrics_listener = listen_on("--metrics", probes, error);
+        if (!server->metrics_listener)
+            return NULL;
+    }
+    return g_steal_pointer(&server);
+}
+
+void server_free(Server *server)
+{
+    if (!server)
+        return;
+    listener_free(server->main_listener);
+    listener_free(server->metrics_listener);
+    conflict_log_free(server->conflict_log);
+    metrics_free(server->metrics);
+    g_free(server);
+}
