@@ -7,7 +7,6 @@
 #include "common/wire/address.h"
 #include "common/wire/fields.h"
 #include "common/wire/limits.h"
-#include "common/wire/relay/process.h"
 
 /* Replicas hear of each other's changes at different times, so one list that leaves an address out is not enough. */
 #define UNLISTED_LIFE_US (3 * WIRE_MAX_HEARTBEAT_US)
@@ -27,12 +26,6 @@ struct Uplink {
     GSource *review;
     bool review_due;
 };
-
-bool uplink_helper_main(int argc, char **argv, G_GNUC_UNUSED int *status)
-{
-    relay_main(argc, argv);
-    return false;
-}
 
 static void target_free(gpointer data)
 {

@@ -33,9 +33,7 @@ typedef struct {
     void (*prolong_guards)(Agent *agent, gint64 lapse_at_us);
 } UplinkSource;
 
-/* Call first in main(): true if this process was started only to carry nanomsg traffic, and has now done so. */
-bool uplink_helper_main(int argc, char **argv, int *status);
-
+/* The program must have called relay_main(). */
 Uplink *uplink_new(const UplinkOptions *options, const UplinkSource *source, GError **error);
 void uplink_free(Uplink *uplink);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Uplink, uplink_free)

@@ -8,7 +8,6 @@
 #include "common/wire/endpoint.h"
 #include "common/wire/envelope.h"
 #include "common/wire/limits.h"
-#include "common/wire/relay/process.h"
 #include "scheduler/agents/sessions.h"
 #include "scheduler/clock.h"
 
@@ -39,12 +38,6 @@ struct Hub {
     Refusals refused[REFUSAL_COUNT];
     gint64 quiet_until_us[REFUSAL_COUNT];
 };
-
-bool hub_helper_main(int argc, char **argv, G_GNUC_UNUSED int *status)
-{
-    relay_main(argc, argv);
-    return false;
-}
 
 static void answer(const Hub *hub, const Caller *caller, Reply reply)
 {

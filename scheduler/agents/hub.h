@@ -24,9 +24,7 @@ typedef struct {
     LIST_OF(const Refusals) refused; /* every cause, at zero too */
 } HubStats;
 
-/* Call first in main(): true if this process was started only to carry nanomsg traffic, and has now done so. */
-bool hub_helper_main(int argc, char **argv, int *status);
-
+/* The program must have called relay_main(). */
 Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError **error);
 void hub_free(Hub *hub);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hub, hub_free)
