@@ -1,0 +1,173 @@
+#include "scheduler/cli/forecast.h"
+
+#include <string.h>
+
+#include "scheduler/core/inspect.h"
+
+/* Far longer than any back-off. */
+#define PATIENCE_US G_TIME_SPAN_HOUR
+
+/* A live pod or reservation, as it was before the run. */
+typedef struct {
+    Target target;
+    Atom node;
+    bool allocated;
+    char *last_warning;
+} Watched;
+
+static void watched_free(gpointer data)
+{
+    Watched *watched = data;
+
+    atom_unref(watched->target.namespace);
+    atom_unref(watched->target.name);
+    atom_unref(watched->target.uid);
+    atom_unref(watched->node);
+    g_free(watched->last_warning);
+    g_free(watched);
+}
+
+static void watch(GHashTable *stock, const Object *object, Atom node, bool allocated)
+{
+    Watched *watched = g_new0(Watched, 1);
+
+    watched->target =
+        (Target){ object->kind, atom_ref(object->namespace), atom_ref(object->name), atom_ref(object->uid) };
+    watched->node = atom_ref(node);
+    watched->allocated = allocated;
+    g_hash_table_insert(stock, (gpointer)object->uid, watched);
+}
+
+static bool is_answered(const Config *config, const Pod *pod)
+{
+    return config->places_any_pod || g_strv_contains(config->scheduler_names, pod->scheduler_name);
+}
+
+/* By UID. */
+static GHashTable *take_stock(const Ledger *ledger)
+{
+    GHashTable *stock = g_hash_table_new_full(NULL, NULL, NULL, watched_free);
+
+    FOR_EACH_VALUE (const PodState, state, ledger->pods) {
+        const Pod *pod = state->occupant.pod;
+        if (!pod->finished && !pod->meta.deleting && (pod->node_name || is_answered(ledger->config, pod)))
+            watch(stock, &pod->meta, pod->node_name, pod->draws.count > 0);
+    }
+    FOR_EACH_VALUE (const ReservationState, state, ledger->reservations) {
+        const Reservation *reservation = state->reservation;
+        if (reservation->status.phase <= PHASE_AVAILABLE)
+            watch(stock, &reservation->meta, reservation->status.node_name, false);
+    }
+    return stock;
+}
+
+static void hear_events(Core *core, GHashTable *stock)
+{
+    for (Event *event; (event = core_take_event(core)); event_free(event)) {
+        Watched *watched = g_hash_table_lookup(stock, event->target.uid);
+        if (watched && (event->type == EVENT_WARNING || strcmp(event->reason, "Preempted") == 0)) {
+            g_free(watched->last_warning);
+            watched->last_warning = g_steal_pointer(&event->message);
+        }
+    }
+}
+
+static void run_to_rest(Core *core, MemoryCluster *cluster, GHashTable *stock, Now *now)
+{
+    const gint64 end_us = now->steady_us + PATIENCE_US;
+
+    core_set_leading(core, true, *now);
+    for (;;) {
+        core_run(core, *now);
+        const guint performed = memory_flush(cluster, *now);
+        hear_events(core, stock);
+        if (performed || core_due_us(core) <= now->steady_us)
+            continue;
+        if (core_is_settled(core) || core_due_us(core) > end_us)
+            return;
+        now->steady_us = core_due_us(core);
+    }
+}
+
+static cJSON *new_item(const Watched *watched, const char *outcome, const char *node, const char *message)
+{
+    cJSON *item = cJSON_CreateObject();
+
+    json_add_string(item, "kind", kind_info(watched->target.kind)->name);
+    json_add_string(item, "namespace", watched->target.namespace);
+    json_add_string(item, "name", watched->target.name);
+    json_add_string(item, "outcome", outcome);
+    json_add_string(item, "node", node);
+    json_add_string(item, "message", message);
+    return item;
+}
+
+static const char *first_of(const char *a, const char *b)
+{
+    return a ? a : b;
+}
+
+static cJSON *describe_pod(const Ledger *ledger, const Watched *watched)
+{
+    const PodState *state = ledger_pod(ledger, watched->target.uid);
+
+    if (!state)
+        return new_item(watched, "Evicted", watched->node, watched->last_warning);
+
+    const Pod *pod = state->occupant.pod;
+    if (!pod->node_name) {
+        const char *gated = pod->constraints->gates.count ? "it has scheduling gates" : NULL;
+        return new_item(watched, "Pending", NULL,
+                        first_of(gated, first_of(pod->waiting_message, watched->last_warning)));
+    }
+    if (watched->node && (watched->allocated || !pod->draws.count))
+        return NULL;
+
+    cJSON *item = new_item(watched, watched->node ? "Adopted" : "Placed", pod->node_name, NULL);
+    cJSON *names = cJSON_AddArrayToObject(item, "reservations");
+    FOR_EACH (draw, pod->draws)
+        cJSON_AddItemToArray(names, cJSON_CreateString(draw->name));
+    return item;
+}
+
+static cJSON *describe_reservation(const Ledger *ledger, const Watched *watched)
+{
+    const ReservationState *state = ledger_reservation(ledger, watched->target.uid);
+    const ReservationStatus *status = state ? &state->reservation->status : NULL;
+
+    if (!status || status->phase == PHASE_FAILED)
+        return new_item(watched, "Expired", watched->node, watched->last_warning);
+    if (status->phase != PHASE_PENDING)
+        return status->node_name == watched->node ? NULL : new_item(watched, "Placed", status->node_name, NULL);
+
+    const Condition *scheduled = reservation_condition(state->reservation, "Scheduled");
+    const char *message = first_of(scheduled ? scheduled->message : NULL, watched->last_warning);
+    return new_item(watched, "Pending", NULL, first_of(message, "it is left to the scheduler that its template names"));
+}
+
+/* Reservations first, as they are placed first. */
+static int compare_watched(gconstpointer one, gconstpointer other)
+{
+    const Target *a = one, *b = other;
+
+    if (a->kind != b->kind)
+        return a->kind == KIND_RESERVATION ? -1 : 1;
+    return a->namespace != b->namespace ? g_strcmp0(a->namespace, b->namespace) : strcmp(a->name, b->name);
+}
+
+cJSON *forecast_run(Core *core, MemoryCluster *cluster, Now now)
+{
+    g_autoptr(GHashTable) stock = take_stock(core_ledger(core));
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(stock), compare_watched);
+    cJSON *items = cJSON_CreateArray();
+
+    run_to_rest(core, cluster, stock, &now);
+
+    const Ledger *ledger = core_ledger(core);
+    for (const GList *link = sorted; link; link = link->next) {
+        const Watched *watched = link->data;
+        cJSON_AddItemToArray(items, watched->target.kind == KIND_POD ? describe_pod(ledger, watched)
+                                                                     : describe_reservation(ledger, watched));
+    }
+    return items;
+}

@@ -1,0 +1,7 @@
+/* What the scheduler would do to a cluster as it stands. */
+#pragma once
+#include "scheduler/cluster/manifests/memory.h"
+
+/* Lets @core lead @cluster until nothing more would happen, with the wall clock stopped. Returns an array with an
+ * item for each pod and reservation that was pending, or that something befell; docs/plan.md has the fields. */
+cJSON *forecast_run(Core *core, MemoryCluster *cluster, Now now);

@@ -1,0 +1,198 @@
+#include "scheduler/cli/plan.h"
+
+#include <stdio.h>
+
+#include "common/program.h"
+#include "common/text.h"
+#include "scheduler/cli/forecast.h"
+#include "scheduler/cli/table.h"
+#include "scheduler/clock.h"
+#include "scheduler/cluster/manifests/files.h"
+
+enum {
+    EXIT_PENDING = 3
+};
+
+typedef struct {
+    GStrv paths, scheduler_names;
+    char *output, *at;
+    gboolean koordinator_compat, reservation_preemption, check;
+} Options;
+
+typedef struct {
+    MemoryCluster *cluster;
+    Now now;
+    guint object_count;
+    cJSON *errors;
+} Input;
+
+static void options_clear(Options *options)
+{
+    g_strfreev(options->paths);
+    g_strfreev(options->scheduler_names);
+    g_free(options->output);
+    g_free(options->at);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static void parse_options(Options *options, int argc, char **argv)
+{
+    const GOptionEntry entries[] = {
+        { "filename", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->paths,
+          "Manifests, or kubectl's output; repeatable", "FILE|DIR|-" },
+        { "output", 'o', 0, G_OPTION_ARG_STRING, &options->output, "How to print the plan (table)", "table|json" },
+        { "at", 0, 0, G_OPTION_ARG_STRING, &options->at, "The time by which reservations expire (now)",
+          "2030-01-31T12:00:00Z" },
+        { "scheduler-name", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->scheduler_names,
+          "Place only pods that name this scheduler; repeatable (every pod)", "NAME" },
+        { "koordinator-compat", 0, 0, G_OPTION_ARG_NONE, &options->koordinator_compat,
+          "Follow Koordinator's policy rules", NULL },
+        { "reservation-preemption", 0, 0, G_OPTION_ARG_NONE, &options->reservation_preemption,
+          "Let a reservation evict pods of lower priority", NULL },
+        { "check", 0, 0, G_OPTION_ARG_NONE, &options->check, "Exit with status 3 if anything would stay pending",
+          NULL },
+        { 0 },
+    };
+
+    program_start(
+        NULL,
+        "Says where each pending pod and reservation would go, or why not. Needs no cluster, and changes nothing.",
+        entries, &argc, &argv);
+    if (!options->paths)
+        program_usage_error("-f is required; give a file, a folder, or - for standard input");
+    if (options->output && !g_str_equal(options->output, "table") && !g_str_equal(options->output, "json"))
+        program_usage_error("--output: \"%s\" is not table or json", options->output);
+}
+
+static Now time_of(const Options *options)
+{
+    g_autoptr(GDateTime) at = options->at ? g_date_time_new_from_iso8601(options->at, NULL) : NULL;
+    Now now = clock_now();
+
+    if (options->at && !at)
+        program_usage_error("--at: \"%s\" is not a time such as 2030-01-31T12:00:00Z", options->at);
+    if (at)
+        now.wall_us = g_date_time_to_unix(at) * G_USEC_PER_SEC;
+    return now;
+}
+
+static Config config_of(const Options *options)
+{
+    Config config = config_defaults();
+
+    if (options->scheduler_names)
+        config.scheduler_names = (const char *const *)options->scheduler_names;
+    config.places_any_pod = !options->scheduler_names;
+    config.koordinator_compat = options->koordinator_compat;
+    config.reservation_preemption = options->reservation_preemption;
+    config.agent_grace_us = 0;
+    config.relocate_after_us = 0;
+    return config;
+}
+
+static void on_failure(const char *message, gpointer data)
+{
+    g_autofree char *printable = text_printable(message);
+
+    fprintf(stderr, "error: %s\n", printable);
+    cJSON_AddItemToArray(((Input *)data)->errors, cJSON_CreateString(printable));
+}
+
+static void on_manifest(Manifest *manifest, gpointer data)
+{
+    Input *input = data;
+    g_autoptr(GError) error = NULL;
+    const bool applied =
+        memory_apply(input->cluster, manifest->kind, g_steal_pointer(&manifest->json), input->now, &error);
+    const char *problem = applied ? memory_problem(input->cluster) : error->message;
+
+    input->object_count += applied;
+    if (problem) {
+        g_autofree char *message = g_strjoin(": ", manifest->place, manifest->title, problem, NULL);
+        on_failure(message, input);
+    }
+}
+
+static void read_input(Input *input, const char *const *paths)
+{
+    g_autoptr(GPtrArray) files = files_find(paths);
+
+    FOR_EACH_PTR (char, path, files)
+        files_read(path, &(ManifestVisitor){ on_manifest, on_failure, input });
+    if (!input->object_count && !input->errors->child)
+        on_failure("the input has no nodes, pods or reservations; a folder is searched for .yaml, .yml and .json files",
+                   input);
+}
+
+static char *join_names(const cJSON *names)
+{
+    GString *text = g_string_new(NULL);
+    const cJSON *name = NULL;
+
+    cJSON_ArrayForEach (name, names)
+        g_string_append_printf(text, "%s%s", text->len ? "," : "", name->valuestring);
+    return g_string_free(text, FALSE);
+}
+
+static void print_table(const cJSON *items)
+{
+    static const char *const headings[] = { "KIND", "NAMESPACE",   "NAME",    "OUTCOME",
+                                            "NODE", "RESERVATION", "MESSAGE", NULL };
+    static const char *const leading_fields[] = { "kind", "namespace", "name", "outcome", "node" };
+    g_autoptr(Table) table = table_new(headings);
+    const cJSON *item = NULL;
+
+    cJSON_ArrayForEach (item, items) {
+        g_autofree char *reservations = join_names(json_get(item, "reservations"));
+        for (size_t i = 0; i < G_N_ELEMENTS(leading_fields); i++)
+            table_add(table, json_get_string(item, leading_fields[i]));
+        table_add(table, reservations);
+        table_add(table, json_get_string(item, "message"));
+    }
+    if (items->child)
+        table_print(table);
+    else
+        fputs("No pod or reservation is pending. A Deployment or other workload counts only through its pods.\n",
+              stderr);
+}
+
+static bool has_pending(const cJSON *items)
+{
+    const cJSON *item = NULL;
+
+    cJSON_ArrayForEach (item, items) {
+        if (g_str_equal(json_get_string(item, "outcome"), "Pending"))
+            return true;
+    }
+    return false;
+}
+
+int plan_main(int argc, char **argv)
+{
+    g_auto(Options) options = { 0 };
+    parse_options(&options, argc, argv);
+
+    const Now now = time_of(&options);
+    const Config config = config_of(&options);
+    g_autoptr(Core) core = core_new(&config, now);
+    g_autoptr(MemoryCluster) cluster = memory_new(core, now);
+    g_autoptr(cJSON) plan = cJSON_CreateObject();
+    Input input = { .cluster = cluster, .now = now, .errors = cJSON_CreateArray() };
+
+    memory_expect_no_agents(cluster);
+    read_input(&input, (const char *const *)options.paths);
+    cJSON *items = forecast_run(core, cluster, now);
+    cJSON_AddItemToObject(plan, "items", items);
+    cJSON_AddItemToObject(plan, "errors", input.errors);
+
+    if (g_strcmp0(options.output, "json") == 0) {
+        g_autofree char *text = cJSON_Print(plan);
+        puts(text);
+    } else if (input.object_count) {
+        print_table(items);
+    }
+    if (input.errors->child)
+        return EXIT_FAILURE;
+    return options.check && has_pending(items) ? EXIT_PENDING : EXIT_SUCCESS;
+}
