@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 #include "scheduler/core/inspect.h"
 #include "scheduler/fetch.h"
 #include "scheduler/http/alert.h"

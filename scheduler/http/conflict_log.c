@@ -1,7 +1,7 @@
 #include "scheduler/http/conflict_log.h"
 
+#include "common/chore.h"
 #include "common/duration.h"
-#include "scheduler/chore.h"
 #include "scheduler/core/inspect.h"
 
 enum {
