@@ -1,0 +1,22 @@
+/* The input is a file of manifests. It goes through the YAML reader into a cluster, and the core schedules what it can.
+ */
+#include "scheduler/cli/forecast.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const Now now = { .steady_us = G_TIME_SPAN_HOUR, .wall_us = 20000 * G_TIME_SPAN_DAY };
+    const size_t atoms = atom_count();
+    g_autofree char *text = fuzz_text(data, size);
+    Config config = config_defaults();
+
+    config.places_any_pod = config.reservation_preemption = true;
+    Core *core = core_new(&config, now);
+    MemoryCluster *cluster = memory_new(core, now);
+    memory_apply_text(cluster, text, now, NULL);
+    cJSON_Delete(forecast_run(core, cluster, now));
+    memory_free(cluster);
+    core_free(core);
+    g_assert_cmpuint(atom_count(), ==, atoms);
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* The input is JSON with "labels", and a "labelSelector" and node selector "terms" to match against them. */
+#include "scheduler/model/parse.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_opposites(const Selector *selector, Labels labels)
+{
+    FOR_EACH (requirement, *selector) {
+        Requirement opposite = *requirement;
+        Atom value = labels_get(labels, requirement->key);
+        opposite.op ^= 1; /* In and NotIn, Exists and DoesNotExist */
+        g_assert_true(requirement_holds(requirement, value) != requirement_holds(&opposite, value));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = fuzz_text(data, size);
+    g_autoptr(cJSON) json = json_parse(text, NULL);
+    g_auto(Reader) reader = { .root = json, .unvalidated = size % 2 };
+    const size_t atoms = atom_count();
+
+    const Labels labels = read_labels(&reader, read_object(&reader, json, "labels"), NULL);
+    const Selector *selector = read_term_selector(&reader, json, labels);
+    const NodeTerms *terms = read_node_terms(&reader, json, "terms");
+    if (selector_matches(selector, labels))
+        check_opposites(selector, labels);
+    if (terms && node_terms_match(*terms, labels, atom_cpu))
+        g_assert_cmpuint(terms->count, >, 0);
+
+    storage_free(storage_finish());
+    g_assert_cmpuint(atom_count(), ==, atoms);
+    g_assert_cmpuint(storage_block_count(), ==, 0);
+    return 0;
+}
