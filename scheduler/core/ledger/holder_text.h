@@ -8,3 +8,6 @@ char *holder_text(const Ledger *ledger, const NodeState *node, const Holder *hol
 
 /* The same for any claim: a process, "pod shop/web", "reservation edge" or "the NodePort of Service shop/web". */
 char *claimant_text(const Ledger *ledger, const NodeState *node, const Claim *claim, const Pod *reader);
+
+/* "reservation edge". It is hidden from a @reader that is not one of its owners. */
+char *reservation_text(const Ledger *ledger, const Reservation *reservation, const Pod *reader);

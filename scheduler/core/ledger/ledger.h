@@ -5,6 +5,7 @@
 #include "common/guards.h"
 #include "scheduler/core/config.h"
 #include "scheduler/model/node.h"
+#include "scheduler/model/priority.h"
 #include "scheduler/model/reservation.h"
 #include "scheduler/model/service.h"
 
@@ -67,7 +68,10 @@ struct ReservationState {
     gint64 unused_since_us; /* wall time; meaningful while it has no owners */
     Harm harm;
     Work *work;
-    guint64 matched_in; /* the attempt whose pod may use it */
+    GArray *index_keys;
+    guint64 considered_in; /* the last search of the owner index that tested it */
+    guint64 matched_in;    /* the last attempt whose pod may use it */
+    bool port_taken;       /* one of its ports is observed in other hands than an owner's */
     bool needs_review;
 };
 
@@ -84,10 +88,11 @@ typedef struct {
 } Observed;
 
 typedef struct {
-    GHashTable *sockets; /* Observed, by id */
-    Usage *usage;        /* its pods are sorted by UID */
-    Now sampled;         /* when @usage came */
-    gint64 heard_us;     /* steady */
+    GHashTable *sockets;       /* Observed, by id */
+    GHashTable *socket_counts; /* by port_key() */
+    Usage *usage;              /* its pods are sorted by UID */
+    Now sampled;               /* when @usage came */
+    gint64 heard_us;           /* steady */
     Enforcement enforcement;
     guint64 dropped_events;
 } Observation;
@@ -141,13 +146,15 @@ typedef struct {
     NodeState **states; /* NULL at an unused index */
     guint8 *absent;     /* 1 unless the cluster has this node */
     guint8 *report_due;
+    guint8 *policies; /* a bit for each Policy that a placeholder there has */
     Sight *sight;
     LIST_OF(Column) resources; /* for each name that a node offers */
     /* Really available, less unused reserved room and what new pods have yet to take. G_MAXINT64 when unknown. */
     gint64 *real_memory;
     /* For scoring. A share is what is requested or reserved, as a part of allocatable; a unit is the share that one
-     * millicore or byte adds. Load is the mean of real CPU and memory use, from 0 to 1, or negative when unknown. */
-    float *cpu_share, *cpu_unit, *memory_share, *memory_unit, *load;
+     * millicore or byte adds. */
+    float *cpu_share, *cpu_unit, *memory_share, *memory_unit;
+    gint8 *load; /* the mean of real CPU and memory use, in percent; negative when unknown */
 } Columns;
 
 struct Ledger {
@@ -158,6 +165,7 @@ struct Ledger {
     GHashTable *pods;                /* PodState, by UID; bound or not, finished or not */
     GHashTable *reservations;        /* ReservationState, by UID */
     GHashTable *port_book;
+    GHashTable *node_ports; /* Service, by port_key() */
     GHashTable *service_slots;
     Columns columns;
     GArray *spare_indices;
@@ -166,6 +174,7 @@ struct Ledger {
     GPtrArray *unsettled; /* NodeState whose sums are out of date */
     GPtrArray *touched;   /* NodeState that conflicts and guards have yet to look at */
     GPtrArray *to_review; /* ReservationState whose status may be out of date */
+    guint lifted;         /* how many occupants are */
     Changes changes;
     GHashTable *freed_ports; /* port_key() */
 };
@@ -179,8 +188,17 @@ ReservationState *ledger_reservation(const Ledger *ledger, Atom uid);
 /* Every claim, on any node, with the number and protocol of @port. Those that matter also overlap it. */
 Claims ledger_claims(const Ledger *ledger, const Port *port);
 
+/* Whether any socket on @node has the number and protocol of @port. Far cheaper than reading the claims. */
+bool ledger_has_socket(const NodeState *node, const Port *port);
+
+/* A Service that has @port as a NodePort, or NULL. */
+const Service *ledger_node_port(const Ledger *ledger, const Port *port);
+
 /* The pod, live or finished, whose cgroup @holder is in; NULL for a host process, or a pod that is not known. */
 const PodState *ledger_holder_pod(const Ledger *ledger, const NodeState *node, const Holder *holder);
+
+/* The UID that @pod has in cgroup paths, and so in reports and guards. */
+Atom ledger_cgroup_uid(const Pod *pod);
 
 /* What @pod really uses, or NULL if its node's last sample did not have it. */
 const PodUsage *ledger_pod_usage(const PodState *pod);
@@ -188,9 +206,15 @@ const PodUsage *ledger_pod_usage(const PodState *pod);
 /* Whether @pod is allocated from @reservation, by an annotation that counts. */
 bool ledger_is_owner(const ReservationState *reservation, const PodState *pod);
 
+/* A socket on one of @reservation's ports that is in other hands than an owner's, or NULL. */
+const Observed *ledger_find_intruder(const Ledger *ledger, const ReservationState *reservation);
+
 /* The resource of which @reservation's node no longer has what it promised, or NULL. @really is set when that is by
  * real use and not by requests. */
 Atom ledger_starved_of(const Ledger *ledger, const ReservationState *reservation, bool *really);
+
+/* The class that @pod names, or else the default one; NULL if there is none. */
+const PriorityClass *ledger_priority_class(const Ledger *ledger, const Pod *pod);
 
 /* With the class resolved, for pods that the API server has not done that for. */
 gint32 ledger_priority(const Ledger *ledger, const Pod *pod);

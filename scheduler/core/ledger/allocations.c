@@ -1,0 +1,213 @@
+/* Which pods are allocated from each reservation on a node, and how much of it they leave. */
+#include <string.h>
+
+#include "scheduler/core/ledger/parts.h"
+
+bool ledger_status_lists(const ReservationStatus *status, Atom pod_uid)
+{
+    FOR_EACH (owner, status->owners) {
+        if (owner->uid == pod_uid)
+            return true;
+    }
+    return false;
+}
+
+/* Anyone can write an annotation, so it takes more than that to spend a reservation. */
+static bool draw_counts(const ReservationState *state, const PodState *pod, const Draw *draw)
+{
+    const Reservation *reservation = state->reservation;
+    const Pod *object = pod->occupant.pod;
+
+    if (pod->occupant.assumed || ledger_status_lists(&reservation->status, object->meta.uid))
+        return true;
+    const bool may_pool = draw == object->draws.items || reservation->policy == POLICY_DEFAULT;
+    return may_pool && reservation_admits(reservation, object);
+}
+
+static const Draw *find_draw(Draws draws, const ReservationState *reservation)
+{
+    FOR_EACH (draw, draws) {
+        if (draw->uid == reservation->reservation->meta.uid)
+            return draw;
+    }
+    return NULL;
+}
+
+static bool draws_on(const PodState *pod, const ReservationState *reservation)
+{
+    const Draw *draw = find_draw(ledger_draws(pod), reservation);
+    return draw && draw_counts(reservation, pod, draw);
+}
+
+bool ledger_is_owner(const ReservationState *reservation, const PodState *pod)
+{
+    return pod->occupant.node && pod->occupant.node == reservation->placeholder.node && draws_on(pod, reservation);
+}
+
+/* However its parts are written, a pod is charged no more in all than it requests. */
+static gint64 share_of(const ReservationState *reservation, const PodState *pod, Atom name)
+{
+    const Draws draws = ledger_draws(pod);
+    gint64 rest = resources_get(pod->occupant.pod->requests, name);
+
+    if (name == atom_pods)
+        return 1;
+    if (draws.count == 1)
+        return rest;
+    FOR_EACH (draw, draws) {
+        const gint64 part = CLAMP(resources_get(draw->part, name), 0, rest);
+        if (draw->uid == reservation->reservation->meta.uid)
+            return part;
+        rest -= part;
+    }
+    return 0;
+}
+
+static void add_share(const ReservationState *reservation, const PodState *pod, Resources *sum)
+{
+    FOR_EACH (held, reservation->placeholder.pod->requests) {
+        const gint64 share = share_of(reservation, pod, held->name);
+        if (share)
+            resources_add(sum, held->name, share);
+    }
+}
+
+void ledger_describe_owners(const ReservationState *reservation, const GPtrArray *owners, ReservationStatus *status)
+{
+    status->owners.items = g_new(PodReference, owners->len);
+    FOR_EACH_PTR (const PodState, pod, owners) {
+        const Object *meta = &pod->occupant.pod->meta;
+        if (pod->occupant.assumed)
+            continue;
+        status->owners.items[status->owners.count++] =
+            (PodReference){ atom_ref(meta->namespace), atom_ref(meta->name), atom_ref(meta->uid) };
+        add_share(reservation, pod, &status->allocated);
+    }
+}
+
+void ledger_clear_owners(ReservationStatus *status)
+{
+    FOR_EACH (owner, status->owners) {
+        atom_unref(owner->namespace);
+        atom_unref(owner->name);
+        atom_unref(owner->uid);
+    }
+    g_clear_pointer(&status->owners.items, g_free);
+    status->owners.count = 0;
+    resources_clear(&status->allocated);
+}
+
+static int by_uid(gconstpointer a, gconstpointer b)
+{
+    return strcmp((*(const PodState *const *)a)->occupant.pod->meta.uid,
+                  (*(const PodState *const *)b)->occupant.pod->meta.uid);
+}
+
+/* An owner that has finished since, perhaps while no scheduler ran, spent it all the same. */
+static void note_spending(ReservationState *state, const NodeState *node)
+{
+    if (!state->owners->len && !node->finished->len)
+        return;
+
+    g_autoptr(GPtrArray) spenders = g_ptr_array_new();
+    FOR_EACH_PTR (PodState, pod, state->owners) {
+        if (!pod->occupant.assumed)
+            g_ptr_array_add(spenders, pod);
+    }
+    FOR_EACH_PTR (PodState, pod, node->finished) {
+        if (draws_on(pod, state))
+            g_ptr_array_add(spenders, pod);
+    }
+    if (spenders->len <= (state->spent ? state->spent->owners.count : 0))
+        return;
+    if (!state->spent)
+        state->spent = g_new0(ReservationStatus, 1);
+    g_ptr_array_sort(spenders, by_uid);
+    ledger_clear_owners(state->spent);
+    ledger_describe_owners(state, spenders, state->spent);
+}
+
+/* The socket of a port that is lent out may be the container runtime's, holding the mapping open. */
+static bool is_in_owners_hands(const Ledger *ledger, const ReservationState *state, const Socket *socket)
+{
+    const PodState *holder = ledger_holder_pod(ledger, state->placeholder.node, &socket->holder);
+
+    if (holder && (holder->occupant.lifted || ledger_is_owner(state, holder)))
+        return true;
+    FOR_EACH_PTR (const PodState, owner, state->owners) {
+        if (!owner->occupant.pod->host_network && ports_find_overlap(owner->occupant.pod->ports, &socket->port))
+            return true;
+    }
+    return false;
+}
+
+const Observed *ledger_find_intruder(const Ledger *ledger, const ReservationState *reservation)
+{
+    const NodeState *node = reservation->placeholder.node;
+
+    FOR_EACH (port, reservation->placeholder.pod->ports) {
+        if (!ledger_has_socket(node, port))
+            continue;
+        const Claims claims = ledger_claims(ledger, port);
+        FOR_EACH (claim, claims) {
+            if (claim->kind == CLAIM_OBSERVED && claim->node == node->index && port_overlaps(port, &claim->port) &&
+                !is_in_owners_hands(ledger, reservation, &claim->observed->socket))
+                return claim->observed;
+        }
+    }
+    return NULL;
+}
+
+static void gather_owners(const Ledger *ledger, const NodeState *node)
+{
+    FOR_EACH_PTR (PodState, pod, node->pods) {
+        const Draws draws = ledger_draws(pod);
+        FOR_EACH (draw, draws) {
+            ReservationState *state = ledger_reservation(ledger, draw->uid);
+            if (state && !pod->occupant.lifted && draw == find_draw(draws, state) && ledger_is_owner(state, pod))
+                g_ptr_array_add(state->owners, pod);
+        }
+    }
+}
+
+static void settle_reservation(Ledger *ledger, ReservationState *state)
+{
+    g_ptr_array_sort(state->owners, by_uid);
+    resources_zero(&state->used);
+    resources_zero(&state->left);
+    FOR_EACH_PTR (const PodState, pod, state->owners)
+        add_share(state, pod, &state->used);
+    FOR_EACH (held, state->placeholder.pod->requests)
+        resources_add(&state->left, held->name, MAX(0, held->value - resources_get(state->used, held->name)));
+
+    const bool port_taken = ledger_find_intruder(ledger, state) != NULL;
+    if (state->port_taken && !port_taken && !ledger->lifted)
+        ledger->changes |= CHANGE_RESERVATION;
+    state->port_taken = port_taken;
+    if (state->reservation->once && !state->placeholder.assumed)
+        note_spending(state, state->placeholder.node);
+}
+
+static bool is_destination(const Occupant *placeholder)
+{
+    return placeholder == &placeholder->placeholder_of->destination;
+}
+
+void allocations_settle(Ledger *ledger, NodeState *node)
+{
+    if (!node->placeholders->len)
+        return;
+    FOR_EACH_PTR (Occupant, placeholder, node->placeholders) {
+        ReservationState *state = placeholder->placeholder_of;
+        if (is_destination(placeholder))
+            continue;
+        if (state->owners->len)
+            state->unused_since_us = ledger->now.wall_us;
+        g_ptr_array_set_size(state->owners, 0);
+    }
+    gather_owners(ledger, node);
+    FOR_EACH_PTR (Occupant, placeholder, node->placeholders) {
+        if (!is_destination(placeholder))
+            settle_reservation(ledger, placeholder->placeholder_of);
+    }
+}

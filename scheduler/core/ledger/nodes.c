@@ -1,0 +1,168 @@
+/* Each node's state, and its place in the columns. */
+#include "scheduler/core/ledger/parts.h"
+#include "scheduler/core/rules/index.h"
+
+static void resize_columns(Columns *columns, guint capacity)
+{
+    columns->capacity = capacity;
+    columns->states = g_renew(NodeState *, columns->states, capacity);
+    columns->absent = g_renew(guint8, columns->absent, capacity);
+    columns->report_due = g_renew(guint8, columns->report_due, capacity);
+    columns->policies = g_renew(guint8, columns->policies, capacity);
+    columns->sight = g_renew(Sight, columns->sight, capacity);
+    columns->real_memory = g_renew(gint64, columns->real_memory, capacity);
+    columns->cpu_share = g_renew(float, columns->cpu_share, capacity);
+    columns->cpu_unit = g_renew(float, columns->cpu_unit, capacity);
+    columns->memory_share = g_renew(float, columns->memory_share, capacity);
+    columns->memory_unit = g_renew(float, columns->memory_unit, capacity);
+    columns->load = g_renew(gint8, columns->load, capacity);
+    FOR_EACH (column, columns->resources)
+        column->free = g_renew(gint64, column->free, capacity);
+}
+
+static guint take_index(Ledger *ledger)
+{
+    GArray *spare = ledger->spare_indices;
+    Columns *columns = &ledger->columns;
+
+    if (spare->len) {
+        const guint index = g_array_index(spare, guint, spare->len - 1);
+        g_array_set_size(spare, spare->len - 1);
+        return index;
+    }
+    if (columns->count == columns->capacity)
+        resize_columns(columns, MAX(64, columns->capacity * 2));
+    return columns->count++;
+}
+
+NodeState *nodes_ensure(Ledger *ledger, const char *name)
+{
+    NodeState *node = ledger_node(ledger, name);
+    if (node)
+        return node;
+
+    node = g_new0(NodeState, 1);
+    node->name = atom_new(name);
+    node->index = take_index(ledger);
+    node->pods = g_ptr_array_new();
+    node->placeholders = g_ptr_array_new();
+    node->finished = g_ptr_array_new();
+    node->missing_since_us = ledger->now.steady_us;
+    g_hash_table_insert(ledger->nodes, (gpointer)node->name, node);
+    ledger->columns.states[node->index] = node;
+    ledger->columns.sight[node->index] = SIGHT_NONE;
+    ledger->columns.report_due[node->index] = false;
+    sums_settle(ledger, node);
+    return node;
+}
+
+static void free_node(Ledger *ledger, NodeState *node)
+{
+    g_hash_table_remove(ledger->nodes, node->name);
+    ledger->columns.states[node->index] = NULL;
+    g_array_append_val(ledger->spare_indices, node->index);
+    g_ptr_array_unref(node->pods);
+    g_ptr_array_unref(node->placeholders);
+    g_ptr_array_unref(node->finished);
+    resources_clear(&node->requested);
+    resources_clear(&node->reserved);
+    atom_unref(node->name);
+    g_free(node);
+}
+
+void ledger_release_node(Ledger *ledger, NodeState *node)
+{
+    const bool occupied = node->pods->len || node->placeholders->len || node->finished->len;
+
+    if (!node->node && !occupied && !node->observation && !node->report_expected_us && !node->touched)
+        free_node(ledger, node);
+}
+
+void nodes_free(Ledger *ledger)
+{
+    Columns *columns = &ledger->columns;
+
+    for (guint index = 0; index < columns->count; index++) {
+        if (columns->states[index]) {
+            observations_forget(ledger, columns->states[index]);
+            free_node(ledger, columns->states[index]);
+        }
+    }
+    resize_columns(columns, 0);
+    FOR_EACH (column, columns->resources)
+        atom_unref(column->name);
+    g_free(columns->resources.items);
+}
+
+void ledger_touch(Ledger *ledger, NodeState *node)
+{
+    if (!node->touched)
+        g_ptr_array_add(ledger->touched, node);
+    node->touched = true;
+}
+
+void nodes_unsettle(Ledger *ledger, NodeState *node)
+{
+    if (!node->unsettled)
+        g_ptr_array_add(ledger->unsettled, node);
+    node->unsettled = true;
+    ledger_touch(ledger, node);
+}
+
+const gint64 *ledger_free_column(const Ledger *ledger, Atom name)
+{
+    FOR_EACH (column, ledger->columns.resources) {
+        if (column->name == name)
+            return column->free;
+    }
+    return NULL;
+}
+
+static void ensure_column(Ledger *ledger, Atom name)
+{
+    Columns *columns = &ledger->columns;
+
+    if (ledger_free_column(ledger, name))
+        return;
+    /* No other node offers it, so none has any free. */
+    columns->resources.items = g_renew(Column, columns->resources.items, columns->resources.count + 1);
+    columns->resources.items[columns->resources.count++] =
+        (Column){ atom_ref(name), g_new0(gint64, columns->capacity) };
+}
+
+static bool taints_equal(Taints a, Taints b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++) {
+        if (a.items[i].key != b.items[i].key || a.items[i].value != b.items[i].value ||
+            a.items[i].effect != b.items[i].effect)
+            return false;
+    }
+    return a.count == b.count;
+}
+
+/* Most updates of a node are its kubelet's heartbeats, which concern nobody here. */
+static bool places_alike(const Node *a, const Node *b)
+{
+    return a && b && a->cordoned == b->cordoned && labels_equal(a->meta.labels, b->meta.labels) &&
+           taints_equal(a->taints, b->taints) && resources_equal(a->allocatable, b->allocatable);
+}
+
+void nodes_set_node(Ledger *ledger, Atom name, const Node *node)
+{
+    NodeState *state = nodes_ensure(ledger, name);
+    const bool alike = places_alike(state->node, node);
+
+    state->node = node;
+    if (alike)
+        return;
+    if (node) {
+        FOR_EACH (amount, node->allocatable)
+            ensure_column(ledger, amount->name);
+    } else {
+        /* It was seen to go, so this is no watch lagging behind another. */
+        state->missing_since_us = G_MININT64 / 2;
+    }
+    rule_index_node_changed(ledger->rule_index, state);
+    nodes_unsettle(ledger, state);
+    ledger->changes |= CHANGE_NODE;
+}

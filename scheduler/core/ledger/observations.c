@@ -1,0 +1,238 @@
+/* What the agents have reported, and how fresh it is. */
+#include <string.h>
+
+#include "scheduler/core/ledger/parts.h"
+
+/* Agents may report before their nodes are listed, so nodes that the cluster lacks are kept too, up to this many. */
+#define UNKNOWN_NODES_MAX 65536
+
+const char *sight_name(Sight sight)
+{
+    static const char *const names[] = { [SIGHT_NONE] = "none", [SIGHT_STALE] = "stale", [SIGHT_FRESH] = "fresh" };
+    return names[sight];
+}
+
+static void set_sight(Ledger *ledger, NodeState *node, Sight sight)
+{
+    if (ledger->columns.sight[node->index] == sight)
+        return;
+    ledger->columns.sight[node->index] = sight;
+    ledger->changes |= CHANGE_SIGHT;
+    nodes_unsettle(ledger, node);
+}
+
+static void count_socket(Observation *observation, const Port *port, int change)
+{
+    gpointer key = GUINT_TO_POINTER(port_key(port));
+    const int count = GPOINTER_TO_INT(g_hash_table_lookup(observation->socket_counts, key)) + change;
+
+    if (count)
+        g_hash_table_insert(observation->socket_counts, key, GINT_TO_POINTER(count));
+    else
+        g_hash_table_remove(observation->socket_counts, key);
+}
+
+bool ledger_has_socket(const NodeState *node, const Port *port)
+{
+    return node->observation &&
+           g_hash_table_contains(node->observation->socket_counts, GUINT_TO_POINTER(port_key(port)));
+}
+
+static void close_socket(Ledger *ledger, Observation *observation, Observed *observed)
+{
+    port_book_remove(ledger, &observed->socket.port, observed->claim_slot);
+    port_book_announce_freed(ledger, &observed->socket.port);
+    count_socket(observation, &observed->socket.port, -1);
+    holder_clear(&observed->socket.holder);
+    g_free(observed);
+}
+
+static void close_by_id(Ledger *ledger, Observation *observation, GHashTable *sockets, guint64 id)
+{
+    Observed *observed = g_hash_table_lookup(sockets, &id);
+
+    if (observed) {
+        g_hash_table_remove(sockets, &id);
+        close_socket(ledger, observation, observed);
+    }
+}
+
+static void close_all(Ledger *ledger, Observation *observation, GHashTable *sockets)
+{
+    FOR_EACH_VALUE (Observed, observed, sockets)
+        close_socket(ledger, observation, observed);
+    g_hash_table_unref(sockets);
+}
+
+/* @known is where an earlier report of the same socket would be. */
+static void open_socket(Ledger *ledger, const NodeState *node, GHashTable *known, const Socket *socket)
+{
+    Observation *observation = node->observation;
+    const Observed *before = g_hash_table_lookup(known, &socket->id);
+    const bool same =
+        before && port_equal(&before->socket.port, &socket->port) && before->socket.holder.pid == socket->holder.pid;
+    Observed *observed = g_new(Observed, 1);
+
+    *observed = (Observed){ .socket = *socket, .seen_us = same ? before->seen_us : ledger->now.steady_us };
+    observed->socket.holder = holder_copy(&socket->holder);
+    close_by_id(ledger, observation, observation->sockets, socket->id);
+    g_hash_table_insert(observation->sockets, &observed->socket.id, observed);
+    count_socket(observation, &socket->port, 1);
+    port_book_add(ledger, (Claim){ .port = socket->port,
+                                   .node = node->index,
+                                   .kind = CLAIM_OBSERVED,
+                                   .observed = observed,
+                                   .slot = &observed->claim_slot });
+}
+
+static void apply_sockets(Ledger *ledger, NodeState *node, const Report *report)
+{
+    Observation *observation = node->observation;
+    GHashTable *known = observation->sockets;
+
+    if (report->snapshot)
+        observation->sockets = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < report->closed->len; i++)
+        close_by_id(ledger, observation, observation->sockets, g_array_index(report->closed, guint64, i));
+    for (guint i = 0; i < report->opened->len; i++)
+        open_socket(ledger, node, known, &g_array_index(report->opened, Socket, i));
+    if (report->snapshot)
+        close_all(ledger, observation, known);
+
+    /* Of the sums, only whether a reserved port is taken depends on sockets. */
+    if (node->placeholders->len)
+        nodes_unsettle(ledger, node);
+    ledger_touch(ledger, node);
+}
+
+static int by_pod_uid(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const PodUsage *)a)->pod_uid.text, ((const PodUsage *)b)->pod_uid.text);
+}
+
+static void apply_usage(Ledger *ledger, NodeState *node, const Usage *usage)
+{
+    Observation *observation = node->observation;
+
+    usage_free(observation->usage);
+    observation->usage = usage_copy(usage);
+    observation->sampled = ledger->now;
+    g_array_sort(observation->usage->pods, by_pod_uid);
+    ledger->changes |= CHANGE_USAGE;
+    nodes_unsettle(ledger, node);
+}
+
+static NodeState *admit_node(Ledger *ledger, const char *name)
+{
+    const bool full =
+        g_hash_table_size(ledger->nodes) >= g_hash_table_size(ledger->objects[KIND_NODE]) + UNKNOWN_NODES_MAX;
+    return full ? ledger_node(ledger, name) : nodes_ensure(ledger, name);
+}
+
+bool ledger_report(Ledger *ledger, const char *node_name, const Report *report)
+{
+    NodeState *node = report->snapshot ? admit_node(ledger, node_name) : ledger_node(ledger, node_name);
+
+    if (!node || (!node->observation && !report->snapshot))
+        return false;
+    if (!node->observation) {
+        node->observation = g_new0(Observation, 1);
+        node->observation->sockets = g_hash_table_new(g_int64_hash, g_int64_equal);
+        node->observation->socket_counts = g_hash_table_new(NULL, NULL);
+        node->report_expected_us = 0;
+    }
+    if (node->observation->enforcement != report->enforcement)
+        ledger_touch(ledger, node);
+    node->observation->enforcement = report->enforcement;
+    node->observation->dropped_events = report->dropped_events;
+    node->observation->heard_us = ledger->now.steady_us;
+    set_sight(ledger, node, SIGHT_FRESH);
+    if (report->snapshot || report->opened->len || report->closed->len)
+        apply_sockets(ledger, node, report);
+    if (report->usage)
+        apply_usage(ledger, node, report->usage);
+    return true;
+}
+
+void ledger_expect_report(Ledger *ledger, const char *node_name)
+{
+    NodeState *node = admit_node(ledger, node_name);
+
+    if (node && !node->observation) {
+        node->report_expected_us = MAX(1, ledger->now.steady_us);
+        nodes_unsettle(ledger, node);
+    }
+}
+
+void observations_forget(Ledger *ledger, NodeState *node)
+{
+    Observation *observation = g_steal_pointer(&node->observation);
+
+    if (!observation)
+        return;
+    close_all(ledger, observation, observation->sockets);
+    g_hash_table_unref(observation->socket_counts);
+    usage_free(observation->usage);
+    g_free(observation);
+    set_sight(ledger, node, SIGHT_NONE);
+}
+
+static void age_node(Ledger *ledger, NodeState *node)
+{
+    const Config *config = ledger->config;
+    const gint64 now_us = ledger->now.steady_us;
+
+    if (node->report_expected_us &&
+        now_us - node->report_expected_us > MAX(config->stale_after_us, config->agent_grace_us)) {
+        node->report_expected_us = 0;
+        nodes_unsettle(ledger, node);
+    }
+    if (!node->observation)
+        return;
+    const gint64 silence_us = now_us - node->observation->heard_us;
+    if (silence_us > MAX(config->forget_after_us, config->stale_after_us) && !node->has_agent_pod)
+        observations_forget(ledger, node);
+    else if (silence_us > config->stale_after_us)
+        set_sight(ledger, node, SIGHT_STALE);
+}
+
+void ledger_age(Ledger *ledger)
+{
+    for (guint index = 0; index < ledger->columns.count; index++) {
+        if (ledger->columns.states[index])
+            age_node(ledger, ledger->columns.states[index]);
+    }
+}
+
+/* A static pod's cgroup is named after its config hash, and not after its mirror pod. */
+Atom ledger_cgroup_uid(const Pod *pod)
+{
+    return pod->mirror_hash ? pod->mirror_hash : pod->meta.uid;
+}
+
+const PodState *ledger_holder_pod(const Ledger *ledger, const NodeState *node, const Holder *holder)
+{
+    Atom uid = holder->pod_uid.text[0] ? atom_find(holder->pod_uid.text) : NULL;
+    if (!uid)
+        return NULL;
+
+    const PodState *pod = ledger_pod(ledger, uid);
+    if (pod && (pod->occupant.node == node || pod->occupant.pod->node_name == node->name))
+        return pod;
+    FOR_EACH_PTR (const PodState, mirror, node->pods) {
+        if (mirror->occupant.pod->mirror_hash == uid)
+            return mirror;
+    }
+    return NULL;
+}
+
+const PodUsage *ledger_pod_usage(const PodState *pod)
+{
+    const Observation *observation = pod->occupant.node ? pod->occupant.node->observation : NULL;
+    PodUsage key;
+
+    if (!observation || !observation->usage || !observation->usage->pods->len)
+        return NULL;
+    g_strlcpy(key.pod_uid.text, ledger_cgroup_uid(pod->occupant.pod), sizeof(key.pod_uid.text));
+    return bsearch(&key, observation->usage->pods->data, observation->usage->pods->len, sizeof(key), by_pod_uid);
+}

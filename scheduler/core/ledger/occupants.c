@@ -1,0 +1,252 @@
+/* Puts pods and placeholders on their nodes, and takes them off. */
+#include "scheduler/core/ledger/owner_index.h"
+#include "scheduler/core/ledger/parts.h"
+#include "scheduler/core/rules/index.h"
+
+static GPtrArray *list_of(const Occupant *occupant)
+{
+    return occupant->placeholder_of ? occupant->node->placeholders : occupant->node->pods;
+}
+
+static void enter(Ledger *ledger, Occupant *occupant, NodeState *node, bool assumed)
+{
+    const Ports ports = occupant->pod->ports;
+
+    occupant->node = node;
+    occupant->assumed = assumed;
+    occupant->claim_slots = g_new(guint32, ports.count);
+    for (size_t i = 0; i < ports.count; i++) {
+        port_book_add(ledger, (Claim){ .port = ports.items[i],
+                                       .node = node->index,
+                                       .kind = occupant->placeholder_of ? CLAIM_RESERVED : CLAIM_DECLARED,
+                                       .occupant = occupant,
+                                       .slot = &occupant->claim_slots[i] });
+    }
+    g_ptr_array_add(list_of(occupant), occupant);
+    rule_index_add(ledger->rule_index, occupant);
+    nodes_unsettle(ledger, node);
+}
+
+static void leave(Ledger *ledger, Occupant *occupant)
+{
+    const Ports ports = occupant->pod->ports;
+
+    if (!occupant->node)
+        return;
+    rule_index_remove(ledger->rule_index, occupant);
+    g_ptr_array_remove(list_of(occupant), occupant);
+    for (size_t i = 0; i < ports.count; i++)
+        port_book_remove(ledger, &ports.items[i], occupant->claim_slots[i]);
+    g_clear_pointer(&occupant->claim_slots, g_free);
+    nodes_unsettle(ledger, occupant->node);
+    occupant->node = NULL;
+    occupant->assumed = false;
+}
+
+static void announce_departure(Ledger *ledger, const Pod *pod)
+{
+    ledger->changes |= CHANGE_ROOM;
+    FOR_EACH (port, pod->ports)
+        port_book_announce_freed(ledger, port);
+}
+
+static Atom first_draw(Draws draws)
+{
+    return draws.count ? draws.items[0].uid : NULL;
+}
+
+/* Most updates of a bound pod are about its containers' state, and must wake nobody. */
+static bool weighs_alike(const PodState *state, const Pod *new)
+{
+    const Pod *old = state->occupant.pod;
+
+    return new &&
+           !new->finished &&new->node_name == state->occupant.node->name &&new->meta.deleting ==
+               old->meta.deleting &&labels_equal(new->meta.labels, old->meta.labels) &&
+           resources_equal(new->requests, old->requests) && first_draw(new->draws) == first_draw(ledger_draws(state));
+}
+
+static void forget_decision(PodState *state)
+{
+    FOR_EACH (draw, state->decided) {
+        atom_unref(draw->name);
+        atom_unref(draw->uid);
+        resources_clear(&draw->part);
+    }
+    g_free(state->decided.items);
+    state->decided = (Draws){ 0 };
+}
+
+static bool may_have_spent(const Pod *pod)
+{
+    return pod->node_name && pod->draws.count;
+}
+
+static void take_pod_off(Ledger *ledger, PodState *state)
+{
+    const Pod *pod = state->occupant.pod;
+    NodeState *node = pod->node_name ? ledger_node(ledger, pod->node_name) : NULL;
+
+    /* A once-only reservation must see its owner, however briefly that was there. */
+    if (may_have_spent(pod) && node->unsettled)
+        allocations_settle(ledger, node);
+    if (may_have_spent(pod) && pod->finished) {
+        g_ptr_array_remove(node->finished, state);
+        nodes_unsettle(ledger, node);
+    }
+    if (node)
+        ledger_touch(ledger, node);
+    leave(ledger, &state->occupant);
+    forget_decision(state);
+}
+
+static void put_pod_on(Ledger *ledger, PodState *state)
+{
+    const Pod *pod = state->occupant.pod;
+
+    if (pod->node_name && !pod->finished) {
+        state->arrived_us = pod->scheduled_us ? pod->scheduled_us : ledger->now.wall_us;
+        enter(ledger, &state->occupant, nodes_ensure(ledger, pod->node_name), false);
+    } else if (may_have_spent(pod)) {
+        NodeState *node = nodes_ensure(ledger, pod->node_name);
+        g_ptr_array_add(node->finished, state);
+        nodes_unsettle(ledger, node);
+    }
+}
+
+void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *new)
+{
+    PodState *state = old ? ledger_pod(ledger, old->meta.uid) : g_new0(PodState, 1);
+    const bool alike = state->occupant.node && weighs_alike(state, new);
+
+    if (old) {
+        if (state->occupant.node && !alike)
+            announce_departure(ledger, old);
+        take_pod_off(ledger, state);
+    }
+    if (!new) {
+        g_hash_table_remove(ledger->pods, state->occupant.pod->meta.uid);
+        g_free(state);
+        return;
+    }
+    if (!old)
+        g_hash_table_insert(ledger->pods, (gpointer) new->meta.uid, state);
+    state->occupant.pod = new;
+    put_pod_on(ledger, state);
+    if (state->occupant.node && !alike)
+        ledger->changes |= CHANGE_ARRIVAL;
+}
+
+void ledger_assume_pod(Ledger *ledger, PodState *pod, NodeState *node, Draws draws)
+{
+    pod->decided = draws;
+    pod->arrived_us = ledger->now.wall_us;
+    enter(ledger, &pod->occupant, node, true);
+    ledger->changes |= CHANGE_ARRIVAL;
+}
+
+void ledger_withdraw_pod(Ledger *ledger, PodState *pod)
+{
+    if (!pod->occupant.assumed)
+        return;
+    announce_departure(ledger, pod->occupant.pod);
+    take_pod_off(ledger, pod);
+}
+
+static ReservationState *new_reservation(Ledger *ledger, const Reservation *reservation)
+{
+    ReservationState *state = g_new0(ReservationState, 1);
+    const Condition *ready = reservation_condition(reservation, "Ready");
+
+    state->placeholder.placeholder_of = state->destination.placeholder_of = state;
+    state->owners = g_ptr_array_new();
+    state->index_keys = g_array_new(FALSE, FALSE, sizeof(gsize));
+    /* The condition is probed whenever the owners change, so idleness outlasts a restart. */
+    state->unused_since_us = ready && ready->probed_us ? ready->probed_us : ledger->now.wall_us;
+    g_hash_table_insert(ledger->reservations, (gpointer)reservation->meta.uid, state);
+    return state;
+}
+
+static void forget_spending(ReservationState *state)
+{
+    if (state->spent)
+        ledger_clear_owners(state->spent);
+    g_clear_pointer(&state->spent, g_free);
+}
+
+static void free_reservation(Ledger *ledger, ReservationState *state)
+{
+    g_hash_table_remove(ledger->reservations, state->reservation->meta.uid);
+    if (state->needs_review)
+        g_ptr_array_remove_fast(ledger->to_review, state);
+    forget_spending(state);
+    g_ptr_array_unref(state->owners);
+    g_array_unref(state->index_keys);
+    g_free(state->harm.message);
+    g_free(state);
+}
+
+static void take_placeholder_off(Ledger *ledger, ReservationState *state)
+{
+    leave(ledger, &state->placeholder);
+    g_ptr_array_set_size(state->owners, 0);
+    resources_clear(&state->used);
+    resources_clear(&state->left);
+    state->port_taken = false;
+}
+
+void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Reservation *new)
+{
+    ReservationState *state = old ? ledger_reservation(ledger, old->meta.uid) : new_reservation(ledger, new);
+    const bool available = new &&new->status.phase == PHASE_AVAILABLE &&new->status.node_name;
+    const bool stays = available && old && old->status.node_name == new->status.node_name;
+
+    if (old) {
+        if (state->placeholder.node)
+            announce_departure(ledger, old->placeholder);
+        owner_index_remove(ledger->owner_index, state);
+        leave(ledger, &state->destination);
+        take_placeholder_off(ledger, state);
+    }
+    ledger->changes |= CHANGE_RESERVATION | (available ? CHANGE_ARRIVAL : 0);
+    if (!new) {
+        free_reservation(ledger, state);
+        return;
+    }
+    if (old && !stays) {
+        forget_spending(state);
+        ledger_set_harm(ledger, state, NULL, NULL, 0);
+        state->unused_since_us = ledger->now.wall_us;
+    }
+    state->reservation = new;
+    state->placeholder.pod = state->destination.pod = new->placeholder;
+    if (available)
+        enter(ledger, &state->placeholder, nodes_ensure(ledger, new->status.node_name), false);
+    if (available || new->status.phase == PHASE_PENDING)
+        owner_index_add(ledger->owner_index, state);
+    ledger_ask_review(ledger, state);
+}
+
+void ledger_assume_reservation(Ledger *ledger, ReservationState *reservation, NodeState *node)
+{
+    enter(ledger, reservation->placeholder.node ? &reservation->destination : &reservation->placeholder, node, true);
+    ledger->changes |= CHANGE_ARRIVAL;
+}
+
+void ledger_withdraw_reservation(Ledger *ledger, ReservationState *reservation)
+{
+    if (!reservation->placeholder.assumed && !reservation->destination.assumed)
+        return;
+    announce_departure(ledger, reservation->placeholder.pod);
+    ledger->changes |= CHANGE_RESERVATION;
+    leave(ledger, &reservation->destination);
+    if (reservation->placeholder.assumed)
+        take_placeholder_off(ledger, reservation);
+}
+
+void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted)
+{
+    ledger->lifted += (guint)lifted - (guint)occupant->lifted;
+    occupant->lifted = lifted;
+    sums_settle(ledger, occupant->node);
+}

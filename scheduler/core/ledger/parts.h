@@ -1,0 +1,35 @@
+/* What the ledger's files ask of each other. */
+#pragma once
+#include "scheduler/core/ledger/edit.h"
+
+/* nodes.c */
+NodeState *nodes_ensure(Ledger *ledger, const char *name);
+void nodes_set_node(Ledger *ledger, Atom name, const Node *node);
+void nodes_unsettle(Ledger *ledger, NodeState *node);
+void nodes_free(Ledger *ledger);
+
+/* occupants.c. @old is NULL for a new object, and @new for one that is gone. */
+void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *new);
+void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Reservation *new);
+
+/* port_book.c */
+void port_book_add(Ledger *ledger, Claim claim);
+void port_book_remove(Ledger *ledger, const Port *port, guint32 slot);
+void port_book_announce_freed(Ledger *ledger, const Port *port);
+void port_book_set_service(Ledger *ledger, const Service *old, const Service *new);
+
+/* allocations.c: who owns each reservation on @node, and what is left of it */
+void allocations_settle(Ledger *ledger, NodeState *node);
+
+/* sums.c */
+void sums_settle(Ledger *ledger, NodeState *node);
+
+/* observations.c */
+void observations_forget(Ledger *ledger, NodeState *node);
+
+/* Keeps the names, so that summing again allocates nothing. */
+static inline void resources_zero(Resources *resources)
+{
+    FOR_EACH (amount, *resources)
+        amount->value = 0;
+}

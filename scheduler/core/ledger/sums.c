@@ -1,0 +1,145 @@
+/* A node's sums and column entries. They are worked out afresh from what is on it, so they cannot drift. */
+#include "scheduler/core/ledger/parts.h"
+#include "scheduler/core/scores/scores.h"
+
+/* For this long after it is placed, a pod is expected to grow into its requests. */
+#define WARM_UP_US G_TIME_SPAN_MINUTE
+
+/* The count of occupants goes under "pods", whatever a template requests by that name. */
+static void add_occupant(Resources *sum, Resources amounts)
+{
+    FOR_EACH (amount, amounts) {
+        if (amount->name != atom_pods)
+            resources_add(sum, amount->name, amount->value);
+    }
+    resources_add(sum, atom_pods, 1);
+}
+
+static float unit_of(const NodeState *node, Atom name)
+{
+    const gint64 allocatable = node->node ? resources_get(node->node->allocatable, name) : 0;
+    return allocatable > 0 ? 1.0F / (float)allocatable : 1.0F;
+}
+
+static void sum_pods(Columns *columns, NodeState *node)
+{
+    float cpu = (float)resources_get(node->reserved, atom_cpu);
+    float memory = (float)resources_get(node->reserved, atom_memory);
+
+    resources_zero(&node->requested);
+    node->has_agent_pod = false;
+    FOR_EACH_PTR (const Occupant, occupant, node->pods) {
+        node->has_agent_pod |= occupant->pod->is_agent;
+        if (occupant->lifted)
+            continue;
+        add_occupant(&node->requested, occupant->pod->requests);
+        cpu += score_cpu_of(occupant->pod);
+        memory += score_memory_of(occupant->pod);
+    }
+    columns->cpu_unit[node->index] = unit_of(node, atom_cpu);
+    columns->memory_unit[node->index] = unit_of(node, atom_memory);
+    columns->cpu_share[node->index] = cpu * columns->cpu_unit[node->index];
+    columns->memory_share[node->index] = memory * columns->memory_unit[node->index];
+}
+
+static void sum_placeholders(Columns *columns, NodeState *node)
+{
+    resources_zero(&node->reserved);
+    columns->policies[node->index] = 0;
+    FOR_EACH_PTR (const Occupant, placeholder, node->placeholders) {
+        const ReservationState *state = placeholder->placeholder_of;
+        if (placeholder->lifted)
+            continue;
+        add_occupant(&node->reserved, placeholder == &state->placeholder ? state->left : placeholder->pod->requests);
+        columns->policies[node->index] |= 1U << state->reservation->policy;
+    }
+}
+
+static gint64 free_of(const NodeState *node, Atom name)
+{
+    const gint64 taken = amount_add(resources_get(node->requested, name), resources_get(node->reserved, name));
+    return amount_add(node->node ? resources_get(node->node->allocatable, name) : 0, -taken);
+}
+
+/* What @pod will add to the node's last sample: the rest of its request while it is new, or less its use if lifted. */
+static gint64 growth_of(const PodState *pod, Atom name)
+{
+    const bool warming_up = pod->arrived_us > pod->occupant.node->observation->sampled.wall_us - WARM_UP_US;
+    if (!warming_up && !pod->occupant.assumed && !pod->occupant.lifted)
+        return 0;
+
+    const PodUsage *usage = ledger_pod_usage(pod);
+    const gint64 used = usage ? MAX(0, name == atom_cpu ? usage->cpu_millicores : usage->memory_bytes) : 0;
+    return pod->occupant.lifted ? -used : MAX(0, resources_get(pod->occupant.pod->requests, name) - used);
+}
+
+static double part_of(gint64 used, gint64 total)
+{
+    return total > 0 ? CLAMP((double)used / (double)total, 0, 1) : 1;
+}
+
+static void sum_usage(Columns *columns, const NodeState *node)
+{
+    const Usage *usage = node->observation ? node->observation->usage : NULL;
+
+    columns->real_memory[node->index] = G_MAXINT64;
+    columns->load[node->index] = -1;
+    if (!usage || usage->memory_total_bytes <= 0)
+        return;
+
+    gint64 available = usage->memory_available_bytes, cpu = usage->cpu_used_millicores;
+    FOR_EACH_PTR (const PodState, pod, node->pods) {
+        available = amount_add(available, -growth_of(pod, atom_memory));
+        cpu = amount_add(cpu, growth_of(pod, atom_cpu));
+    }
+    columns->real_memory[node->index] = amount_add(available, -resources_get(node->reserved, atom_memory));
+    if (usage->cpu_used_millicores >= 0 && columns->sight[node->index] == SIGHT_FRESH) {
+        const double busy =
+            part_of(cpu, usage->cpu_total_millicores) + 1 - part_of(available, usage->memory_total_bytes);
+        columns->load[node->index] = (gint8)(busy * 50);
+    }
+}
+
+void sums_settle(Ledger *ledger, NodeState *node)
+{
+    Columns *columns = &ledger->columns;
+
+    allocations_settle(ledger, node);
+    sum_placeholders(columns, node);
+    sum_pods(columns, node);
+    sum_usage(columns, node);
+    FOR_EACH (column, columns->resources)
+        column->free[node->index] = free_of(node, column->name);
+    columns->absent[node->index] = !node->node;
+
+    const bool report_due = !node->observation && (node->has_agent_pod || node->report_expected_us);
+    if (columns->report_due[node->index] && !report_due)
+        ledger->changes |= CHANGE_SIGHT;
+    columns->report_due[node->index] = report_due;
+}
+
+void ledger_settle(Ledger *ledger)
+{
+    FOR_EACH_PTR (NodeState, node, ledger->unsettled) {
+        node->unsettled = false;
+        sums_settle(ledger, node);
+    }
+    g_ptr_array_set_size(ledger->unsettled, 0);
+}
+
+Atom ledger_starved_of(G_GNUC_UNUSED const Ledger *ledger, const ReservationState *reservation, bool *really)
+{
+    const NodeState *node = reservation->placeholder.node;
+
+    *really = false;
+    if (!node || !node->node)
+        return NULL;
+    FOR_EACH (left, reservation->left) {
+        if (left->value > 0 && left->name != atom_pods && free_of(node, left->name) < 0)
+            return left->name;
+    }
+    const Usage *usage = node->observation ? node->observation->usage : NULL;
+    *really = usage && usage->memory_total_bytes > 0 && resources_get(reservation->left, atom_memory) > 0 &&
+              usage->memory_available_bytes < resources_get(node->reserved, atom_memory);
+    return *really ? atom_memory : NULL;
+}

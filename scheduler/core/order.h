@@ -1,0 +1,15 @@
+/* The order in which objects are dealt with where nothing else decides, so that hash order never does. */
+#pragma once
+#include "scheduler/model/object.h"
+
+static inline int order_by_name(const Object *a, const Object *b)
+{
+    const int by_namespace = a->namespace == b->namespace ? 0 : g_strcmp0(a->namespace, b->namespace);
+    return by_namespace ? by_namespace : g_strcmp0(a->name, b->name);
+}
+
+/* For g_ptr_array_sort(), on an array of objects. */
+static inline int order_objects(gconstpointer a, gconstpointer b)
+{
+    return order_by_name(*(const Object *const *)a, *(const Object *const *)b);
+}
