@@ -14,9 +14,12 @@ typedef struct {
     Reason *verdicts;                /* by node index */
     float *scores;                   /* by node index; those of refused nodes are never read */
     char *obstacle;                  /* what refuses the pod on every node alike, or NULL */
-    GPtrArray *matched;              /* ReservationState that the pod may use, by node index */
-    GArray *offers;                  /* Offer, for each node that has one of @matched */
+    Reason obstacle_reason;
+    GPtrArray *owned;                /* ReservationState, Pending or Available, that admit the pod */
+    GArray *offers;                  /* Offer, for each node with a reservation that the pod may use */
     GPtrArray *drawn;                /* ReservationState, in runs that offers point into */
+    guint *offer_at;                 /* by node index: where its offer is, if it has one */
+    const ReservationState *awaited; /* one of the pod's reservations whose own place is about to be settled */
     guint64 serial;
     guint capacity;
 } Attempt;
@@ -49,7 +52,7 @@ static inline bool attempt_sees(const Attempt *attempt, const Occupant *occupant
     if (occupant->lifted)
         return false;
     return !reservation || (reservation->matched_in != attempt->serial && reservation != attempt->placing &&
-                            !attempt->pod->ignores_reservations);
+                            (attempt->placing || !attempt->pod->ignores_reservations));
 }
 
 /* Lets a loop over flat arrays use wider vectors where the processor has them. */

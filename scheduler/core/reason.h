@@ -40,6 +40,7 @@ typedef enum __attribute__((packed)) {
 typedef struct {
     const char *name; /* "PortBound" */
     const char *text; /* follows a count of nodes, as in kube-scheduler's messages */
+    const char *remedy;
     Changes cured_by;
     bool eviction_may_help;
 } ReasonInfo;

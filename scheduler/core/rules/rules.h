@@ -22,3 +22,15 @@ void rule_sight(Attempt *attempt);
 void rule_ports(Attempt *attempt);
 void rule_policy_conflict(Attempt *attempt);
 void rule_room(Attempt *attempt);
+
+/* What the sight and port rules would say now of a placement that was decided a moment ago. */
+bool rule_sight_allows(const Ledger *ledger, const NodeState *node);
+bool rule_ports_are_unbound(const Ledger *ledger, const NodeState *node, Ports ports);
+
+/* For messages about the node at @index, which the rule has refused. */
+void rule_ports_describe(const Attempt *attempt, guint index, GString *out);
+void rule_room_describe(const Attempt *attempt, guint index, GString *out);
+bool rule_room_lacks(const Attempt *attempt, guint index, Atom name);
+
+#define CLUSTER_MODE_NOT_SUPPORTED                                                                                     \
+    "preAllocationPolicy.mode: Cluster is not supported; use Default, with owners by label"

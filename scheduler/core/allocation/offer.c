@@ -1,0 +1,123 @@
+/* Which of one node's reservations a pod is allocated from. */
+#include "scheduler/core/allocation/offer.h"
+
+#include <string.h>
+
+#include "scheduler/core/allocation/fit.h"
+#include "scheduler/core/allocation/pool.h"
+#include "scheduler/core/ledger/holder_text.h"
+
+static bool is_candidate(const Attempt *attempt, const Offer *offer, const Occupant *placeholder)
+{
+    const ReservationState *state = placeholder->placeholder_of;
+
+    if (offer->forced || state->matched_in != attempt->serial)
+        return state == offer->forced;
+    return attempt->pod->constraints->reservation_affinity || fit_shares(attempt->pod, state->reservation);
+}
+
+static bool is_usable(const Attempt *attempt, const ReservationState *state)
+{
+    return !state->port_taken && !fit_overflow(attempt->pod, state->reservation, state->left);
+}
+
+static int best_first(const void *a, const void *b, void *attempt)
+{
+    const ReservationState *first = *(const ReservationState *const *)a, *second = *(const ReservationState *const *)b;
+    const int order = fit_compare(attempt, first, second);
+
+    return order ? order : strcmp(first->reservation->meta.name, second->reservation->meta.name);
+}
+
+static bool may_pool(const Attempt *attempt, const Offer *offer)
+{
+    const ReservationAffinity *affinity = attempt->pod->constraints->reservation_affinity;
+    return !attempt->config->koordinator_compat && !offer->forced && !(affinity && affinity->name);
+}
+
+/* Narrows the offer's run of @usable reservations to the one, or the few, that carry the pod. */
+static Reason draw(Attempt *attempt, Offer *offer, Reservations usable)
+{
+    Reason reason = REASON_RESOURCES;
+
+    qsort_r(usable.items, usable.count, sizeof(gpointer), best_first, attempt);
+    FOR_EACH (one, usable) {
+        const Reason verdict = fit_judge(attempt, offer->node, (Reservations){ one, 1 });
+        if (verdict == REASON_FITS) {
+            usable.items[0] = *one;
+            offer->drawn_count = 1;
+            return REASON_FITS;
+        }
+        reason = verdict == REASON_REAL_MEMORY ? verdict : reason;
+    }
+    if (may_pool(attempt, offer))
+        offer->drawn_count = (guint)pool_choose(attempt, offer->node, usable);
+    return offer->drawn_count ? REASON_FITS : reason;
+}
+
+Reason offer_choose(Attempt *attempt, Offer *offer)
+{
+    const bool insists = attempt->pod->constraints->reservation_affinity;
+    bool no_way_round = insists || offer->forced;
+    Reason reason = REASON_RESERVATION_UNFIT;
+
+    offer->first_drawn = attempt->drawn->len;
+    offer->drawn_count = 0;
+    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, offer->node)->placeholders) {
+        ReservationState *state = placeholder->placeholder_of;
+        if (!is_candidate(attempt, offer, placeholder))
+            continue;
+        no_way_round |= state->reservation->policy != POLICY_DEFAULT && !attempt->config->koordinator_compat;
+        if (is_usable(attempt, state))
+            g_ptr_array_add(attempt->drawn, state);
+    }
+    const guint usable = attempt->drawn->len - offer->first_drawn;
+    if (usable)
+        reason = draw(attempt, offer,
+                      (Reservations){ (const ReservationState **)attempt->drawn->pdata + offer->first_drawn, usable });
+    g_ptr_array_set_size(attempt->drawn, (gint)(offer->first_drawn + offer->drawn_count));
+    return reason == REASON_FITS || no_way_round ? reason : fit_judge(attempt, offer->node, (Reservations){ 0 });
+}
+
+Draws offer_to_draws(const Attempt *attempt, const Offer *offer)
+{
+    const Reservations drawn = offer_drawn(attempt, offer);
+    const Draws draws = { g_new0(Draw, drawn.count), drawn.count };
+
+    for (size_t i = 0; i < drawn.count; i++) {
+        draws.items[i].name = atom_ref(drawn.items[i]->reservation->meta.name);
+        draws.items[i].uid = atom_ref(drawn.items[i]->reservation->meta.uid);
+    }
+    if (drawn.count > 1)
+        pool_divide(attempt->pod, drawn, draws);
+    return draws;
+}
+
+static void describe_one(const Attempt *attempt, const ReservationState *state, GString *out)
+{
+    const Observed *intruder = ledger_find_intruder(attempt->ledger, state);
+    Atom overflow = fit_overflow(attempt->pod, state->reservation, state->left);
+    const char *name = state->reservation->meta.name;
+
+    if (intruder) {
+        g_autofree char *holder =
+            holder_text(attempt->ledger, state->placeholder.node, &intruder->socket.holder, attempt->pod);
+        g_string_append_printf(out, "port %s of reservation %s is bound by %s, which must stop",
+                               port_text(&intruder->socket.port).text, name, holder);
+    } else if (overflow) {
+        g_string_append_printf(out, "Restricted reservation %s has only %s of %s left, so request less or reserve more",
+                               name, quantity_text(overflow, fit_left(state, overflow)).text, overflow);
+    }
+}
+
+void offer_describe_unfit(const Attempt *attempt, guint index, GString *out)
+{
+    const Offer *offer = offer_at(attempt, index);
+
+    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+        if (is_candidate(attempt, offer, placeholder) && !is_usable(attempt, placeholder->placeholder_of)) {
+            describe_one(attempt, placeholder->placeholder_of, out);
+            return;
+        }
+    }
+}

@@ -1,0 +1,40 @@
+/* What one node's reservations offer a pod. */
+#pragma once
+#include "scheduler/core/attempt.h"
+
+struct Offer {
+    guint node;
+    guint matched;                  /* how many of the node's reservations the pod may use */
+    const ReservationState *forced; /* it holds a port that the pod wants, so no other will do */
+    guint first_drawn, drawn_count; /* the allocation, best first, in attempt->drawn; none for free room alone */
+    Reason verdict;
+};
+
+typedef LIST_OF(const ReservationState *) Reservations;
+
+/* Finds the reservations that the pod may use, and makes an empty offer for each of their nodes. */
+void offers_gather(Attempt *attempt);
+
+/* NULL if the pod may use no reservation on that node. */
+static inline Offer *offer_at(const Attempt *attempt, guint index)
+{
+    const guint at = attempt->offer_at[index];
+    Offer *offer = at < attempt->offers->len ? &g_array_index(attempt->offers, Offer, at) : NULL;
+    return offer && offer->node == index ? offer : NULL;
+}
+
+static inline Reservations offer_drawn(const Attempt *attempt, const Offer *offer)
+{
+    if (!offer || !offer->drawn_count)
+        return (Reservations){ 0 };
+    return (Reservations){ (const ReservationState **)attempt->drawn->pdata + offer->first_drawn, offer->drawn_count };
+}
+
+/* Chooses the allocation, and says whether the pod fits with it. */
+Reason offer_choose(Attempt *attempt, Offer *offer);
+
+/* The allocation as the ledger takes it; the caller owns the result. */
+Draws offer_to_draws(const Attempt *attempt, const Offer *offer);
+
+/* Why none of the node's reservations can take the pod. */
+void offer_describe_unfit(const Attempt *attempt, guint index, GString *out);

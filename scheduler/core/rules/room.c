@@ -1,0 +1,122 @@
+/* A pod must fit by requests and by real memory: in free room, or with the help of reservations that it may use. */
+#include "scheduler/core/allocation/fit.h"
+#include "scheduler/core/ledger/holder_text.h"
+#include "scheduler/core/rules/rules.h"
+
+VECTORISED static void refuse_short(Reason *restrict verdicts, const gint64 *restrict room, size_t count, gint64 wanted,
+                                    Reason reason)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Reason verdict = room[i] < wanted ? reason : REASON_FITS;
+        verdicts[i] = verdicts[i] ? verdicts[i] : verdict;
+    }
+}
+
+static void demand(Attempt *attempt, const gint64 *column, gint64 wanted, Reason reason)
+{
+    if (wanted <= 0)
+        return;
+    if (column) {
+        refuse_short(attempt->verdicts + attempt->first, column + attempt->first, attempt->end - attempt->first, wanted,
+                     reason);
+        return;
+    }
+    FOR_EACH_FEASIBLE (index, attempt)
+        attempt->verdicts[index] = reason;
+}
+
+/* fit_judge() with nothing drawn, for all nodes at once. */
+static void demand_free_room(Attempt *attempt)
+{
+    const Ledger *ledger = attempt->ledger;
+
+    demand(attempt, ledger_free_column(ledger, atom_pods), 1, REASON_RESOURCES);
+    FOR_EACH (request, attempt->pod->requests) {
+        if (request->name != atom_pods)
+            demand(attempt, ledger_free_column(ledger, request->name), request->value, REASON_RESOURCES);
+    }
+    demand(attempt, ledger->columns.real_memory, resources_get(attempt->pod->requests, atom_memory),
+           REASON_REAL_MEMORY);
+}
+
+static void judge_other_nodes(Attempt *attempt)
+{
+    const bool ignores = attempt->pod->ignores_reservations && !attempt->placing;
+    const bool insists = attempt->pod->constraints->reservation_affinity && !attempt->placing;
+
+    if (!ignores && !insists) {
+        demand_free_room(attempt);
+        return;
+    }
+    FOR_EACH_FEASIBLE (index, attempt)
+        attempt->verdicts[index] = insists ? REASON_NO_RESERVATION : fit_judge(attempt, index, (Reservations){ 0 });
+}
+
+typedef LIST_OF(Offer) Offers;
+
+static Offers offers_in_question(const Attempt *attempt)
+{
+    if (attempt->end - attempt->first != 1)
+        return (Offers){ (Offer *)(gpointer)attempt->offers->data, attempt->offers->len };
+
+    Offer *offer = offer_at(attempt, attempt->first);
+    return (Offers){ offer, offer ? 1 : 0 };
+}
+
+void rule_room(Attempt *attempt)
+{
+    const Offers offers = offers_in_question(attempt);
+
+    FOR_EACH (offer, offers) {
+        offer->verdict = attempt->verdicts[offer->node];
+        offer->drawn_count = 0;
+    }
+    judge_other_nodes(attempt);
+    FOR_EACH (offer, offers)
+        attempt->verdicts[offer->node] = offer->verdict ? offer->verdict : offer_choose(attempt, offer);
+}
+
+/* Of the reservations that the pod may use, the one with most to give, or none. */
+static Reservations most_help(const Attempt *attempt, guint index, Atom name, const ReservationState **best)
+{
+    const Offer *offer = offer_at(attempt, index);
+
+    *best = offer ? offer->forced : NULL;
+    if (offer && !offer->forced) {
+        FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+            const ReservationState *state = placeholder->placeholder_of;
+            if (state->matched_in == attempt->serial && (!*best || fit_left(state, name) > fit_left(*best, name)))
+                *best = state;
+        }
+    }
+    return (Reservations){ best, *best ? 1 : 0 };
+}
+
+bool rule_room_lacks(const Attempt *attempt, guint index, Atom name)
+{
+    const ReservationState *best;
+    return fit_shortfall(attempt, index, most_help(attempt, index, name, &best), name) > 0;
+}
+
+void rule_room_describe(const Attempt *attempt, guint index, GString *out)
+{
+    const bool really = attempt->verdicts[index] == REASON_REAL_MEMORY;
+
+    FOR_EACH (request, attempt->pod->requests) {
+        if (really ? request->name != atom_memory : !rule_room_lacks(attempt, index, request->name))
+            continue;
+        g_string_append_printf(out, "%s of %s is not %s", quantity_text(request->name, request->value).text,
+                               request->name, really ? "really available" : "free");
+        FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+            const ReservationState *state = placeholder->placeholder_of;
+            if (attempt_sees(attempt, placeholder) && resources_get(state->left, request->name) > 0) {
+                g_autofree char *holder =
+                    reservation_text(attempt->ledger, state->reservation, attempt->placing ? NULL : attempt->pod);
+                g_string_append_printf(out, ", and %s holds some", holder);
+                return;
+            }
+        }
+        g_string_append(out, really ? ", as its processes use the rest" : ", as its pods request the rest");
+        return;
+    }
+}
