@@ -23,6 +23,8 @@ void core_remove(Core *core, Kind kind, const char *namespace, const char *name,
  * Nothing is decided until every kind has been listed, nor while any list is open. */
 void core_list_begin(Core *core, Kind kind);
 void core_list_end(Core *core, Kind kind, Now now);
+
+/* Every kind has been listed at least once. */
 bool core_is_synced(const Core *core);
 
 /* A core starts as a standby, which keeps its books and writes nothing. Whoever makes it the leader must have begun

@@ -1,0 +1,20 @@
+#include "scheduler/core/grace.h"
+
+static bool every_node_has_reported(const Columns *columns)
+{
+    for (guint index = 0; index < columns->count; index++) {
+        if (!columns->absent[index] && columns->sight[index] == SIGHT_NONE)
+            return false;
+    }
+    return true;
+}
+
+void grace_review(Core *core)
+{
+    if (core->grace.over)
+        return;
+    core->grace.over = core_now(core).steady_us - core->grace.last_news_us >= core->config.agent_grace_us ||
+                       every_node_has_reported(&core->ledger->columns);
+    if (core->grace.over)
+        core->ledger->changes |= CHANGE_SIGHT;
+}

@@ -1,0 +1,141 @@
+#include "scheduler/core/nominees.h"
+
+#include "scheduler/core/bodies.h"
+#include "scheduler/core/placement.h"
+#include "scheduler/core/preemption.h"
+
+/* Time for evictions to show in the watch, and for the agent to see the victims' sockets close. */
+#define EVICTION_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+
+void nominees_set(Core *core, Work *work, Atom node)
+{
+    if (work->nominated == node)
+        return;
+    if (work->nominated) {
+        g_ptr_array_remove(core->nominees, work);
+        /* Whoever was kept out, for room or for a port, may fit now. */
+        core->ledger->changes |= CHANGE_NODE;
+    }
+    if (node)
+        g_ptr_array_add(core->nominees, work);
+    atom_unref(work->nominated);
+    work->nominated = atom_ref(node);
+}
+
+static Occupant *occupant_of(const Work *work)
+{
+    return work->pod ? &work->pod->occupant : &work->reservation->placeholder;
+}
+
+GPtrArray *nominees_enter(Core *core, const Pod *pod)
+{
+    Ledger *ledger = core->ledger;
+    const Changes changes = ledger->changes;
+    GPtrArray *entered = NULL;
+
+    FOR_EACH_PTR (Work, nominee, core->nominees) {
+        NodeState *node = ledger_node(ledger, nominee->nominated);
+        if (!node || occupant_of(nominee)->node || work_pod(nominee)->meta.uid == pod->meta.uid ||
+            ledger_priority(ledger, work_pod(nominee)) < ledger_priority(ledger, pod))
+            continue;
+        if (nominee->pod)
+            ledger_assume_pod(ledger, nominee->pod, node, (Draws){ 0 });
+        else
+            ledger_assume_reservation(ledger, nominee->reservation, node);
+        entered = entered ? entered : g_ptr_array_new();
+        g_ptr_array_add(entered, nominee);
+    }
+    ledger->changes = changes;
+    return entered;
+}
+
+void nominees_leave(Core *core, GPtrArray *entered)
+{
+    const Changes changes = core->ledger->changes;
+
+    if (!entered)
+        return;
+    FOR_EACH_PTR (const Work, nominee, entered) {
+        if (nominee->pod)
+            ledger_withdraw_pod(core->ledger, nominee->pod);
+        else
+            ledger_withdraw_reservation(core->ledger, nominee->reservation);
+    }
+    core->ledger->changes = changes;
+    g_ptr_array_unref(entered);
+}
+
+static void set_lifted(Ledger *ledger, const GPtrArray *entered, bool lifted)
+{
+    FOR_EACH_PTR (const Work, nominee, entered)
+        ledger_set_lifted(ledger, occupant_of(nominee), lifted);
+}
+
+bool nominees_are_not_needed(Attempt *attempt, const GPtrArray *entered, const NodeState *node)
+{
+    const Constraints *constraints = attempt->pod->constraints;
+
+    if (!entered || (!constraints->required_affinity.count && !constraints->spreads.count))
+        return true;
+    set_lifted(attempt->ledger, entered, true);
+    const bool fits_alone = placement_fits(attempt, node);
+    set_lifted(attempt->ledger, entered, false);
+    if (placement_fits(attempt, node) && fits_alone)
+        return true;
+    attempt->verdicts[node->index] = REASON_NOMINATED;
+    return false;
+}
+
+static bool may_preempt(const Core *core, const Work *work)
+{
+    const Pod *pod = work_pod(work);
+    const PriorityClass *class = pod->has_priority ? NULL : ledger_priority_class(core->ledger, pod);
+
+    if (pod->never_preempts || (class && class->never_preempts))
+        return false;
+    return work->pod || core->config.reservation_preemption;
+}
+
+static bool victims_are_leaving(const Core *core, Work *work)
+{
+    const NodeState *node = work->nominated ? ledger_node(core->ledger, work->nominated) : NULL;
+
+    if (!node || !reason_info(core->attempt->verdicts[node->index])->eviction_may_help)
+        return false;
+    FOR_EACH_PTR (const Occupant, occupant, node->pods) {
+        if (occupant->pod->meta.deleting && ledger_priority(core->ledger, occupant->pod) < work->priority)
+            work->preempted_us = core_now(core).steady_us;
+    }
+    return work->preempted_us && core_now(core).steady_us - work->preempted_us < EVICTION_PATIENCE_US;
+}
+
+static void evict(Core *core, const Work *work, const PodState *victim)
+{
+    const Pod *pod = victim->occupant.pod;
+
+    /* The preemptor goes by its UID, as it may be another tenant's. */
+    g_autofree char *message = g_strdup_printf("Preempted by %s %s on node %s", work->pod ? "pod" : "reservation",
+                                               work_object(work)->uid, victim->occupant.node->name);
+    outbox_act(&core->outbox, ACTION_EVICT, &pod->meta, body_eviction(pod, message, core_now(core)));
+    core_tell(core, &pod->meta, EVENT_NORMAL, "Preempted", "Preempting", message);
+    core->stats.evictions++;
+}
+
+void nominees_preempt(Core *core, Work *work)
+{
+    Preemption found;
+
+    if (victims_are_leaving(core, work))
+        return;
+    if (core->attempt->obstacle || !may_preempt(core, work) || !preemption_find(core->attempt, &found)) {
+        nominees_set(core, work, NULL);
+        return;
+    }
+    FOR_EACH_PTR (const PodState, victim, found.victims) {
+        if (!victim->occupant.pod->meta.deleting)
+            evict(core, work, victim);
+    }
+    g_ptr_array_unref(found.victims);
+    nominees_set(core, work, found.node->name);
+    work->preempted_us = core_now(core).steady_us;
+}
