@@ -176,19 +176,21 @@ static bool add_receiver(Alertmanager *alertmanager, const char *url, GError **e
 
 Alertmanager *alertmanager_new(const Core *core, const char *const *urls, GError **error)
 {
-    g_autoptr(Alertmanager) alertmanager = g_new0(Alertmanager, 1);
+    Alertmanager *alertmanager = g_new0(Alertmanager, 1);
 
     alertmanager->core = core;
     alertmanager->receivers = g_ptr_array_new_with_free_func(receiver_free);
     for (; urls && *urls; urls++) {
-        if (!add_receiver(alertmanager, *urls, error))
+        if (!add_receiver(alertmanager, *urls, error)) {
+            alertmanager_free(alertmanager);
             return NULL;
+        }
     }
     if (alertmanager->receivers->len) {
         alertmanager->fetcher = fetcher_new(NULL);
         alertmanager->chore = chore_new(due_us, run, alertmanager);
     }
-    return g_steal_pointer(&alertmanager);
+    return alertmanager;
 }
 
 void alertmanager_free(Alertmanager *alertmanager)

@@ -28,6 +28,11 @@ typedef struct {
     GArray *entries;
 } Page;
 
+static bool is_reservation(const Entry *entry)
+{
+    return entry->occupant && entry->occupant->placeholder_of;
+}
+
 static void gather(Page *page, Entry entry)
 {
     const guint number = entry.port->number;
@@ -67,8 +72,8 @@ static int compare_entries(gconstpointer first, gconstpointer second)
         const int order = compare_sockets(a->socket, b->socket);
         return order ? order : b->socket->serving - a->socket->serving;
     }
-    if (!a->occupant->placeholder_of != !b->occupant->placeholder_of)
-        return a->occupant->placeholder_of ? 1 : -1;
+    if (is_reservation(a) != is_reservation(b))
+        return is_reservation(a) ? 1 : -1;
     return port_compare(a->port, b->port);
 }
 
@@ -76,7 +81,7 @@ static int compare_entries(gconstpointer first, gconstpointer second)
 static const Pod *show_claim(Entries claims, const Port *port, bool reserved)
 {
     FOR_EACH (claim, claims) {
-        if ((claim->occupant->placeholder_of != NULL) == reserved && port_overlaps(claim->port, port)) {
+        if (claim->occupant && is_reservation(claim) == reserved && port_overlaps(claim->port, port)) {
             claim->shown = true;
             return claim->occupant->pod;
         }
@@ -107,7 +112,7 @@ static void write_entry(const Page *page, const Entry *entry, Entries claims)
     const Service *service = ledger_node_port(page->ledger, entry->port);
     cJSON *item = cJSON_CreateObject();
 
-    if (entry->occupant && entry->occupant->placeholder_of) {
+    if (is_reservation(entry)) {
         reserved = entry->occupant->pod;
     } else {
         pod = entry->occupant ? entry->occupant->pod : show_claim(claims, entry->port, false);
