@@ -28,6 +28,7 @@ struct Watch {
     gint64 now_us; /* as of the latest drain */
     gint64 rested_at_us;
     guint64 repaired_drops; /* a scan has made up for this many dropped events */
+    guint64 scans;
     gint64 warned_at_us;
 };
 
@@ -143,8 +144,10 @@ static bool scan(Watch *watch, ScanKind kind, GError **error)
     if (!run_iterators(watch, kind, error))
         return false;
     table_scan_settle_holders(watch->table);
-    if (kind == SCAN_ALL)
+    if (kind == SCAN_ALL) {
         watch->repaired_drops = drops;
+        watch->scans++;
+    }
 
     drain(watch);
     if (!table_scan_sweep(watch->table, began_us - SPARE_YOUNGER_THAN_US))
@@ -257,4 +260,9 @@ void watch_listen(Watch *watch, const WatchListener *listener)
 const Table *watch_table(const Watch *watch)
 {
     return watch->table;
+}
+
+guint64 watch_scans(const Watch *watch)
+{
+    return watch->scans;
 }

@@ -24,3 +24,6 @@ const Table *watch_table(const Watch *watch);
 
 /* Scans as soon as the budget for scanning allows. */
 void watch_rescan(Watch *watch);
+
+/* How many whole scans have run. */
+guint64 watch_scans(const Watch *watch);

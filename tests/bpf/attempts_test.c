@@ -1,0 +1,104 @@
+/* Failed binds. */
+#include <sys/socket.h>
+
+#include "agent/ports/events.h"
+#include "agent/sysctl.h"
+#include "tests/bpf/lab.h"
+
+TEST(failed_bind_names_a_loser_whose_cgroup_is_gone)
+{
+    lab_start_agent();
+    socket_must_open((Endpoint){ "::", 7000, LISTEN });
+    const Child loser =
+        child_start((ChildPlan){ .cgroup = POD_A, .name = "loser", .endpoint = { "127.0.0.1", 7000, 0 } });
+    const char *cgroup = cgroup_name(POD_A);
+
+    assert_int_equal(loser.result, EADDRINUSE);
+    child_end(loser.pid);
+    cgroups_remove_all();
+    EVENTUALLY(lab_attempts(BIND_FAILED, 7000) == 1)
+
+    const BindAttempt *attempt = &g_array_index(lab.attempts, BindAttempt, 0);
+    assert_string_equal(port_text(&attempt->port).text, "127.0.0.1:7000/TCP");
+    assert_int_equal(attempt->loser.pid, loser.pid);
+    assert_string_equal(attempt->loser.process, "loser");
+    assert_string_equal(attempt->loser.cgroup, cgroup);
+    assert_string_equal(attempt->loser.pod_uid.text, UID_A);
+    assert_int_equal(lab_count(7000), 1);
+}
+
+TEST(failed_bind_is_seen_whatever_its_socket_does_next)
+{
+    const Endpoint unbound = { "0.0.0.0", 0, NO_BIND };
+    const int stays = socket_must_open(unbound), moves = socket_must_open(unbound), any = socket_must_open(unbound);
+
+    lab_start_agent();
+    socket_must_open((Endpoint){ "0.0.0.0", 7000, LISTEN });
+    assert_int_equal(socket_bind(stays, "0.0.0.0", 7000), EADDRINUSE);
+    assert_int_equal(socket_bind(moves, "0.0.0.0", 7000), EADDRINUSE);
+    assert_int_equal(socket_bind(moves, "0.0.0.0", 7001), 0);
+    assert_int_equal(socket_bind(any, "0.0.0.0", 7000), EADDRINUSE);
+    assert_int_equal(socket_bind(any, "0.0.0.0", 0), 0);
+
+    EVENTUALLY(lab_attempts(BIND_FAILED, 7000) == 3)
+    assert_int_equal(lab_count(7000), 1);
+    assert_int_equal(lab_count(7001), 1);
+    assert_int_equal(g_hash_table_size(lab.sockets), 2);
+}
+
+TEST(repeated_failures_are_folded)
+{
+    lab_start_agent();
+    socket_must_open((Endpoint){ "0.0.0.0", 7000, UDP });
+    for (int i = 0; i < 500; i++)
+        assert_int_equal(socket_try((Endpoint){ "0.0.0.0", 7000, UDP }), EADDRINUSE);
+
+    EVENTUALLY(lab_attempts(BIND_FAILED, 7000) == 500)
+    assert_int_equal(lab.attempts->len, 1);
+}
+
+static void check_client_is_found(guint16 number, SocketFlags protocol)
+{
+    assert_true(
+        file_write(SYSCTL_USUAL_DIR, "ip_local_port_range", lab_keep(g_strdup_printf("%u %u", number, number))));
+    const Child client =
+        child_start((ChildPlan){ .cgroup = POD_B, .endpoint = { "127.0.0.1", 0, protocol | CONNECT | NO_BIND } });
+    assert_int_equal(client.result, 0);
+    lab_catch_up();
+    assert_int_equal(lab_count(number), 0);
+
+    assert_int_equal(socket_try((Endpoint){ "0.0.0.0", number, protocol }), EADDRINUSE);
+    EVENTUALLY(lab_attempts(BIND_FAILED, number) == 1)
+    lab_rescan();
+    assert_int_equal(lab_holder_pid(number), client.pid);
+    assert_string_equal(lab_find(number)->holder.pod_uid.text, UID_B);
+    assert_false(lab_find(number)->serving);
+
+    child_end(client.pid);
+    lab_catch_up();
+    assert_int_equal(lab_count(number), 0);
+}
+
+TEST(outgoing_connection_is_listed_once_a_bind_has_failed_on_it)
+{
+    lab_start_agent();
+    socket_must_open((Endpoint){ "127.0.0.1", 1, LISTEN });
+    check_client_is_found(38151, 0);
+    check_client_is_found(38152, UDP);
+}
+
+TEST(failures_for_other_reasons_are_not_reported)
+{
+    lab_start_agent();
+    assert_int_equal(child_start((ChildPlan){ .user = 65534, .endpoint = { "0.0.0.0", 80, 0 } }).result, EACCES);
+
+    /* No such address, and then a fallback to every address. */
+    assert_int_equal(socket_try((Endpoint){ "192.0.2.1", 7000, 0 }), EADDRNOTAVAIL);
+    const int bound = socket_must_open((Endpoint){ "0.0.0.0", 7000, LISTEN });
+    assert_int_equal(socket_bind(bound, "0.0.0.0", 7000), EINVAL);
+
+    lab_run_ms(2 * EVENTS_BIND_PATIENCE_US / 1000);
+    lab_rescan();
+    assert_int_equal(lab.attempts->len, 0);
+    assert_int_equal(lab_count(7000), 1);
+}
