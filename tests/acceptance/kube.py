@@ -35,8 +35,8 @@ def kill(process):
 class ControlPlane:
     """No kubelet and no controller-manager: pods are bound but never run."""
 
-    def __init__(self, folder):
-        self.folder = Path(folder)
+    def __init__(self, folder, flags=()):
+        self.folder, self.flags = Path(folder), flags
         self.kubeconfig = self.folder / "kubeconfig"
         self.port = free_port()
         self.token = secrets.token_hex(16)
@@ -65,16 +65,16 @@ class ControlPlane:
             f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}",
             f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
         ], self.folder / "etcd.log"))
-        self.processes.append(spawn([
+        self.api_command = [
             "kube-apiserver", f"--etcd-servers={etcd}", f"--cert-dir={self.ca.parent}",
             "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={self.port}",
             "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
             f"--token-auth-file={tokens}", "--authorization-mode=RBAC",
             "--service-account-issuer=test", f"--service-account-key-file={key}",
             f"--service-account-signing-key-file={key}",
-            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-        ], self.folder / "apiserver.log"))
-        eventually(lambda: self.call("GET", "/api/v1/namespaces/default"), 90)
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", *self.flags,
+        ]
+        self.start_api_server()
         self.kubeconfig.write_text(yaml.safe_dump({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
@@ -82,6 +82,11 @@ class ControlPlane:
             "clusters": [{"name": "test", "cluster": {
                 "server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.ca)}}],
         }))
+
+    def start_api_server(self):
+        self.api_server = spawn(self.api_command, self.folder / "apiserver.log")
+        self.processes.append(self.api_server)
+        eventually(lambda: self.call("GET", "/api/v1/namespaces/default"), 90)
 
     def connect(self):
         return http.client.HTTPSConnection("127.0.0.1", self.port, context=ssl.create_default_context(cafile=self.ca))

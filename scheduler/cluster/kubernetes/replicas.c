@@ -14,6 +14,7 @@ struct Replicas {
     WatchCounts counts;
     GHashTable *slices; /* name to a GPtrArray of addresses */
     bool listing;
+    char *published; /* the addresses last passed on, joined */
 };
 
 static int compare_texts(gconstpointer a, gconstpointer b)
@@ -21,7 +22,7 @@ static int compare_texts(gconstpointer a, gconstpointer b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void publish(const Replicas *replicas)
+static void publish(Replicas *replicas)
 {
     if (replicas->listing)
         return;
@@ -35,6 +36,13 @@ static void publish(const Replicas *replicas)
     guint count = 0;
     g_autofree gpointer *sorted = g_hash_table_get_keys_as_array(set, &count);
     qsort(sorted, count, sizeof *sorted, compare_texts);
+
+    g_autofree char *joined = g_strjoinv(" ", (char **)sorted);
+    if (g_strcmp0(joined, replicas->published) == 0)
+        return;
+    g_message("agents are to report to %s", joined);
+    g_free(replicas->published);
+    replicas->published = g_steal_pointer(&joined);
     replicas->on_change((const char *const *)sorted, replicas->data);
 }
 
@@ -135,5 +143,6 @@ void replicas_free(Replicas *replicas)
     reflector_free(replicas->reflector);
     g_hash_table_unref(replicas->slices);
     g_uri_unref(replicas->own);
+    g_free(replicas->published);
     g_free(replicas);
 }
