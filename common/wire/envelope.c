@@ -90,18 +90,22 @@ static const Key *decrypt(const Keys *keys, const guint8 *bytes, size_t size, gu
     return NULL;
 }
 
-/* Never writes more than @stated_size, whatever the stream would expand to. */
-static Refusal inflate_content(guint8 **content, uLongf *size, size_t stated_size)
+/* Never writes more than the stated size, whatever the stream would expand to. */
+static Refusal decode(const Header *header, const guint8 *content, size_t content_size, char *body)
 {
-    g_autofree guint8 *compressed = *content;
-    const uLong compressed_size = *size;
+    uLongf size = stated_body_size(header);
 
-    *content = g_malloc(stated_size + 1);
-    *size = stated_size;
-    const int status = uncompress(*content, size, compressed, compressed_size);
-    if (status == Z_BUF_ERROR)
-        return REFUSAL_OVERSIZED;
-    return status == Z_OK ? REFUSAL_NONE : REFUSAL_MALFORMED;
+    if (header->encoding == ENCODING_ZLIB) {
+        const int status = uncompress((Bytef *)body, &size, content, content_size);
+        if (status != Z_OK)
+            return status == Z_BUF_ERROR ? REFUSAL_OVERSIZED : REFUSAL_MALFORMED;
+    } else if (content_size == size) {
+        memcpy(body, content, size);
+    } else {
+        return REFUSAL_MALFORMED;
+    }
+    body[size] = '\0';
+    return strlen(body) == stated_body_size(header) ? REFUSAL_NONE : REFUSAL_MALFORMED;
 }
 
 Refusal envelope_open(const Keys *keys, Direction direction, const guint8 *bytes, size_t size, char **body, Key *key)
@@ -115,20 +119,17 @@ Refusal envelope_open(const Keys *keys, Direction direction, const guint8 *bytes
     if (refusal)
         return refusal;
 
-    uLongf content_size = size - sizeof(Header) - TAG_BYTES;
-    g_autofree guint8 *content = g_malloc(content_size + 1);
+    const size_t content_size = size - sizeof(Header) - TAG_BYTES;
+    guint8 *content = g_malloc(content_size + 1);
     const Key *fitting = decrypt(keys, bytes, size, content);
-    if (!fitting)
-        return REFUSAL_KEY;
-    if (header->encoding == ENCODING_ZLIB)
-        refusal = inflate_content(&content, &content_size, stated_body_size(header));
-    if (refusal)
+    char *text = fitting ? g_malloc(stated_body_size(header) + 1) : NULL;
+    refusal = fitting ? decode(header, content, content_size, text) : REFUSAL_KEY;
+    g_free(content);
+    if (refusal) {
+        g_free(text);
         return refusal;
-    if (content_size != stated_body_size(header) || memchr(content, '\0', content_size))
-        return REFUSAL_MALFORMED;
-
-    content[content_size] = '\0';
-    *body = (char *)g_steal_pointer(&content);
+    }
+    *body = text;
     *key = *fitting;
     return REFUSAL_NONE;
 }

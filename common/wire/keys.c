@@ -95,14 +95,15 @@ KeyFile *key_file_open(KeyKind kind, const char *path, GError **error)
     if (sodium_init() < 0)
         g_error("libsodium cannot start");
 
-    g_autoptr(KeyFile) file = g_new0(KeyFile, 1);
+    KeyFile *file = g_new0(KeyFile, 1);
     file->kind = kind;
     file->path = g_strdup(path);
     if (!read_keys(file, error)) {
         g_prefix_error(error, "key file %s: ", path);
+        key_file_free(file);
         return NULL;
     }
-    return g_steal_pointer(&file);
+    return file;
 }
 
 void key_file_free(KeyFile *file)

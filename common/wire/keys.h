@@ -24,7 +24,6 @@ bool keys_parse(KeyKind kind, const char *text, Keys *keys, GError **error);
 
 KeyFile *key_file_open(KeyKind kind, const char *path, GError **error);
 void key_file_free(KeyFile *file);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeyFile, key_file_free)
 
 /* Borrowed until the next call. Rereads the file at most once a second; while it is bad, the last good keys stay. */
 const Keys *key_file_keys(KeyFile *file);

@@ -207,29 +207,30 @@ static void set_periods(Hub *hub, const Config *config)
     hub->usage_period_us = CLAMP(config->usage_window_us / 2, 5 * WIRE_MIN_PERIOD_US, MAX_USAGE_PERIOD_US);
 }
 
-static bool open_keys(Hub *hub, const HubOptions *options, GError **error)
+static bool start_listening(Hub *hub, const HubOptions *options, GError **error)
 {
+    if (options->advertise && !address_is_numeric(options->advertise))
+        return error_set(error, BERTH_ERROR_INVALID, "--advertise: \"%s\" is not tcp://IP:PORT", options->advertise);
     hub->keys = key_file_open(KEY_SHARED, options->key_file, error);
-    if (!hub->keys || !options->guard_key_file)
-        return hub->keys != NULL;
-    hub->signing_keys = key_file_open(KEY_SIGNING, options->guard_key_file, error);
-    return hub->signing_keys != NULL;
+    if (!hub->keys)
+        return false;
+    if (options->guard_key_file) {
+        hub->signing_keys = key_file_open(KEY_SIGNING, options->guard_key_file, error);
+        if (!hub->signing_keys)
+            return false;
+    }
+    hub->endpoint = endpoint_listen(options->address, &(EndpointHandlers){ .received = on_received }, hub, error);
+    return hub->endpoint != NULL;
 }
 
 Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError **error)
 {
-    g_autoptr(Hub) hub = g_new0(Hub, 1);
+    Hub *hub = g_new0(Hub, 1);
 
-    if (options->advertise && !address_is_numeric(options->advertise)) {
-        error_set(error, BERTH_ERROR_INVALID, "--advertise: \"%s\" is not tcp://IP:PORT", options->advertise);
+    if (!start_listening(hub, options, error)) {
+        hub_free(hub);
         return NULL;
     }
-    if (!open_keys(hub, options, error))
-        return NULL;
-    hub->endpoint = endpoint_listen(options->address, &(EndpointHandlers){ .received = on_received }, hub, error);
-    if (!hub->endpoint)
-        return NULL;
-
     hub->core = core;
     randombytes_buf(&hub->run, sizeof(hub->run));
     hub->run |= 1;
@@ -241,7 +242,7 @@ Hub *hub_new(Core *core, const Config *config, const HubOptions *options, GError
     for (Refusal refusal = 0; refusal < REFUSAL_COUNT; refusal++)
         hub->refused[refusal].cause = refusal_name(refusal);
     hub->tick = chore_new(tick_due_us, on_tick, hub);
-    return g_steal_pointer(&hub);
+    return hub;
 }
 
 void hub_free(Hub *hub)
