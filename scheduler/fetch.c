@@ -20,8 +20,10 @@ struct Fetcher {
     struct curl_slist *connect_to;
     int epoll; /* over libcurl's sockets, so that the main loop polls one descriptor however many there are */
     GSource *chore;
+    gpointer epoll_tag;
     gint64 timer_us;
-    gint64 stalled_us; /* when a fetch last timed out */
+    gint64 rests_until_us; /* 0 while the sockets are being read */
+    gint64 stalled_us;     /* when a fetch last timed out */
     GQueue running, spare;
 };
 
@@ -134,12 +136,18 @@ static void finish(Fetch *fetch, CURLcode result)
 static gint64 due_us(gpointer data)
 {
     const Fetcher *fetcher = data;
-    return fetcher->timer_us;
+    return fetcher->rests_until_us ? MIN(fetcher->rests_until_us, fetcher->timer_us) : fetcher->timer_us;
 }
 
-static void run(gpointer data)
+void fetcher_rest(Fetcher *fetcher, gint64 duration_us)
 {
-    Fetcher *fetcher = data;
+    if ((duration_us > 0) != (fetcher->rests_until_us > 0))
+        g_source_modify_unix_fd(fetcher->chore, fetcher->epoll_tag, duration_us > 0 ? 0 : G_IO_IN);
+    fetcher->rests_until_us = duration_us > 0 ? g_get_monotonic_time() + duration_us : 0;
+}
+
+static void serve_sockets(Fetcher *fetcher)
+{
     struct epoll_event events[64];
     int left = 0;
 
@@ -148,6 +156,17 @@ static void run(gpointer data)
         const int flags = (events[i].events & ~(guint32)EPOLLOUT ? CURL_CSELECT_IN : 0) |
                           (events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
         curl_multi_socket_action(fetcher->multi, events[i].data.fd, flags, &left);
+    }
+}
+
+static void run(gpointer data)
+{
+    Fetcher *fetcher = data;
+    int left = 0;
+
+    if (fetcher->rests_until_us <= g_get_monotonic_time()) {
+        fetcher_rest(fetcher, 0);
+        serve_sockets(fetcher);
     }
     /* The timer stays due until libcurl moves it, which it does not do when it is called a moment early. */
     if (fetcher->timer_us <= g_get_monotonic_time())
@@ -218,7 +237,7 @@ Fetcher *fetcher_new(const FetcherOptions *options)
     curl_multi_setopt(fetcher->multi, CURLMOPT_TIMERDATA, fetcher);
     curl_multi_setopt(fetcher->multi, CURLMOPT_MAXCONNECTS, MAX_KEPT_CONNECTIONS);
     fetcher->chore = chore_new(due_us, run, fetcher);
-    g_source_add_unix_fd(fetcher->chore, fetcher->epoll, G_IO_IN);
+    fetcher->epoll_tag = g_source_add_unix_fd(fetcher->chore, fetcher->epoll, G_IO_IN);
     return fetcher;
 }
 

@@ -58,5 +58,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_free)
 /* Copies @request. Each fetch under way has a connection to itself, so the caller bounds their number. */
 Fetch *fetch_start(Fetcher *fetcher, const FetchRequest *request);
 
+/* Leaves the sockets unread for @duration_us, or until it is called again. Requests are still sent meanwhile. */
+void fetcher_rest(Fetcher *fetcher, gint64 duration_us);
+
 /* No callback follows. Takes NULL. */
 void fetch_cancel(Fetch *fetch);

@@ -90,6 +90,11 @@ Fetch *api_start(Api *api, ApiVerb verb, const cJSON *body, FetchRequest request
     return fetch_start(api->fetcher, &request);
 }
 
+void api_rest(Api *api, gint64 duration_us)
+{
+    fetcher_rest(api->fetcher, duration_us);
+}
+
 bool api_note_reply(Api *api, const FetchReply *reply)
 {
     api->status->replies[CLAMP(reply->status / 100, 0, (int)G_N_ELEMENTS(api->status->replies) - 1)]++;

@@ -32,6 +32,8 @@ void api_free(Api *api);
  * Its on_done must begin with api_note_reply(). */
 Fetch *api_start(Api *api, ApiVerb verb, const cJSON *body, FetchRequest request);
 
+void api_rest(Api *api, gint64 duration_us); /* as fetcher_rest() */
+
 /* Counts @reply, and has the token read again if it was refused. True for a 2xx. */
 bool api_note_reply(Api *api, const FetchReply *reply);
 

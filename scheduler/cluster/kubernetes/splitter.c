@@ -1,5 +1,7 @@
 #include "scheduler/cluster/kubernetes/splitter.h"
 
+#include "scheduler/cluster/kubernetes/scratch_json.h"
+
 struct Splitter {
     SplitterItem on_item;
     gpointer data;
@@ -77,7 +79,7 @@ static void open_bracket(Splitter *splitter, const char *at)
 
 static bool emit_item(Splitter *splitter, GError **error)
 {
-    g_autoptr(cJSON) item = json_parse(splitter->item->str, error);
+    const cJSON *item = scratch_json_parse(splitter->item->str, error);
 
     g_string_truncate(splitter->item, 0);
     return item && splitter->on_item(item, splitter->data, error);

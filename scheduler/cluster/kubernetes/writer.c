@@ -5,6 +5,7 @@
 #include "scheduler/cluster/kubernetes/backoff.h"
 
 #define MAX_IN_FLIGHT 32
+#define MAX_REST_US (20 * G_TIME_SPAN_MILLISECOND)
 #define MAX_TRIES 8
 #define WRITE_TIMEOUT_US (15 * G_TIME_SPAN_SECOND)
 
@@ -14,7 +15,8 @@ struct Writer {
     const Lease *lease;
     GSource *chore;
     GQueue in_flight, postponed;
-    Backoff backoff; /* holds back every write, as the trouble is the server's */
+    gint64 latency_us; /* of recent writes */
+    Backoff backoff;   /* holds back every write, as the trouble is the server's */
 };
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     Writer *writer;
     Action *action;
     Fetch *fetch;
+    gint64 sent_us;
     guint tries;
     bool marked;    /* an eviction's first step is over */
     bool uncertain; /* an earlier try went out and was not answered */
@@ -78,6 +81,7 @@ static void on_done(const FetchReply *reply, gpointer data)
 
     g_queue_unlink(&writer->in_flight, &write->link);
     write->fetch = NULL;
+    writer->latency_us += (g_get_monotonic_time() - write->sent_us - writer->latency_us) / MAX_IN_FLIGHT;
     write->uncertain |= reply->sends > 1;
     if (turned_away || !reply->status || reply->status == HTTP_UNAVAILABLE || reply->retry_after_us)
         backoff_fail(&writer->backoff, reply->retry_after_us, g_get_monotonic_time());
@@ -119,6 +123,7 @@ static void send_write(Write *write)
 
     g_string_append(path, routes[step].subresource);
     write->tries++;
+    write->sent_us = g_get_monotonic_time();
     write->fetch = api_start(write->writer->api, routes[step].verb, options ? options : action->body,
                              (FetchRequest){ .url = path->str,
                                              .timeout_us = WRITE_TIMEOUT_US,
@@ -160,6 +165,10 @@ static void run(gpointer data)
         return;
     while (can_send(writer))
         send_write(take_write(writer));
+    /* Waking costs more than a reply does. While the server has this much to get on with, replies are left to gather.
+     */
+    if (writer->in_flight.length == MAX_IN_FLIGHT)
+        api_rest(writer->api, MIN(writer->latency_us / 3, MAX_REST_US));
 }
 
 Writer *writer_new(Api *api, Core *core, const Lease *lease)
