@@ -13,7 +13,7 @@
 
 enum {
     HTTP_PORT = 7421,
-    MAX_OUTPUT_BYTES = 64 * 1024,
+    MAX_OUTPUT_BYTES = 4 << 20,
 };
 
 typedef struct {
@@ -105,7 +105,7 @@ static void set_failure(GError **error, const Kubectl *kubectl, const char *verb
         error_set(error, BERTH_ERROR_SYSTEM, "kubectl %s failed", verb);
 }
 
-static char *output_of(const Kubectl *kubectl, const char *const *words, GError **error)
+char *kubectl_output(const Kubectl *kubectl, const char *const *words, GError **error)
 {
     const gint64 deadline_us = g_get_monotonic_time() + kubectl->timeout_us;
     Child child;
@@ -128,7 +128,7 @@ char *kubectl_leader(const Kubectl *kubectl, GError **error)
 {
     const char *const words[] = { "get", "leases.coordination.k8s.io", LEASE,
                                   "--output=jsonpath={.spec.holderIdentity}", NULL };
-    g_autofree char *holder = output_of(kubectl, words, error);
+    g_autofree char *holder = kubectl_output(kubectl, words, error);
 
     if (!holder) {
         g_prefix_error(error, "cannot read the Lease " LEASE " in namespace %s; is berth installed there? ",
@@ -149,7 +149,7 @@ char *kubectl_default_namespace(const Kubectl *kubectl, GError **error)
     Kubectl unset = *kubectl;
 
     unset.namespace = NULL;
-    g_autofree char *namespace = output_of(&unset, words, error);
+    g_autofree char *namespace = kubectl_output(&unset, words, error);
     return namespace ? g_strdup(*namespace ? namespace : "default") : NULL;
 }
 

@@ -9,6 +9,9 @@ typedef struct {
     gint64 timeout_us;
 } Kubectl;
 
+/* What kubectl prints for the NULL-terminated @words. */
+char *kubectl_output(const Kubectl *kubectl, const char *const *words, GError **error);
+
 /* The name of the pod that holds the scheduler's Lease. */
 char *kubectl_leader(const Kubectl *kubectl, GError **error);
 

@@ -1,0 +1,27 @@
+/* The API's values as cells of a table. Each call adds one cell, and takes a value that is absent. */
+#pragma once
+#include "common/json.h"
+#include "scheduler/cli/table.h"
+
+void cell_text(Table *table, const cJSON *item, const char *key);
+void cell_number(Table *table, const cJSON *item, const char *key);
+
+/* An array of text, or the first @limit of it and a count of the rest. */
+void cell_names(Table *table, const cJSON *names, guint limit);
+
+/* "8080/TCP", of an item that has a port and a protocol, and of an array of such. */
+void cell_port(Table *table, const cJSON *item);
+void cell_ports(Table *table, const cJSON *items, guint limit);
+
+/* "nginx[812]" */
+void cell_process(Table *table, const cJSON *holder);
+
+/* The time since or until the one under @key, as kubectl writes ages: "45s", "3m20s", "5h", "12d". */
+void cell_age(Table *table, const cJSON *item, const char *key);
+void cell_time_left(Table *table, const cJSON *item, const char *key);
+
+/* One resource from each of the NULL-terminated @keys of @item, as "2/1500m/-". */
+void cell_amounts(Table *table, const cJSON *item, const char *resource, const char *const *keys);
+
+/* The same for each resource of the first key but CPU and memory, as "pods=110/3/-". */
+void cell_other_amounts(Table *table, const cJSON *item, const char *const *keys);

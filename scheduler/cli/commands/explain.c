@@ -1,0 +1,48 @@
+#include "common/program.h"
+#include "scheduler/cli/commands/commands.h"
+#include "scheduler/cli/listing.h"
+
+#define HEADINGS "NODE VERDICT RANK SCORE RESERVATION MESSAGE"
+
+static void add_row(Table *table, const cJSON *item, G_GNUC_UNUSED bool wide)
+{
+    cell_text(table, item, "node");
+    table_add(table, cJSON_IsTrue(json_get(item, "fits")) ? "Fits" : json_get_string(item, "reason"));
+    cell_number(table, item, "rank");
+    cell_number(table, item, "score");
+    cell_text(table, item, "reservation");
+    cell_text(table, item, "message");
+}
+
+static int explain(const Options *options, const char *namespace, const char *name)
+{
+    g_autofree char *escaped_namespace = g_uri_escape_string(namespace, NULL, FALSE);
+    g_autofree char *escaped_name = g_uri_escape_string(name, NULL, FALSE);
+    g_autofree char *route = g_strdup_printf("/v1/explain/%s/%s", escaped_namespace, escaped_name);
+    const Listing listing = { route, "nodes", HEADINGS, HEADINGS, add_row };
+
+    return listing_show(&listing, options);
+}
+
+/* For a bare name, --namespace means what it does to kubectl: the pod's, and not berth's. */
+static int explain_bare(const Options *options, const char *name)
+{
+    Options at_home = *options;
+    at_home.kubectl.namespace = options_usual_namespace();
+
+    if (options->namespace || options->server)
+        return explain(&at_home, options->namespace ? options->namespace : "default", name);
+
+    g_autoptr(GError) error = NULL;
+    g_autofree char *namespace = kubectl_default_namespace(&options->kubectl, &error);
+    return namespace ? explain(&at_home, namespace, name) : fail(error);
+}
+
+int command_explain(const Options *options, const char *pod)
+{
+    if (!g_regex_match_simple("^([^/.][^/]*/)?[^/.][^/]*$", pod, G_REGEX_RAW, 0))
+        program_usage_error("\"%s\" is not POD or NAMESPACE/POD", pod);
+
+    g_auto(GStrv) parts = g_strsplit(pod, "/", 2);
+    return parts[1] ? explain(options, parts[0], parts[1]) : explain_bare(options, pod);
+}

@@ -1,0 +1,72 @@
+#include "scheduler/cli/commands/commands.h"
+#include "scheduler/cli/listing.h"
+
+#define AMOUNTS "(TOTAL/REQUESTED/RESERVED/USED)"
+#define FIRST_HEADINGS "NAME OBSERVATION SOCKETS CONFLICTS CPU" AMOUNTS " MEMORY" AMOUNTS
+
+static void add_row(Table *table, const cJSON *item, bool wide)
+{
+    static const char *const amounts[] = { "allocatable", "requested", "reserved", "used", NULL };
+    const char *observation = json_get_string(item, "observation");
+
+    cell_text(table, item, "name");
+    table_add_printf(table, "%s%s%s", observation ? observation : "",
+                     cJSON_IsTrue(json_get(item, "reportDue")) ? ",ReportDue" : "",
+                     cJSON_IsTrue(json_get(item, "cordoned")) ? ",SchedulingDisabled" : "");
+    cell_number(table, item, "sockets");
+    cell_number(table, item, "conflicts");
+    cell_amounts(table, item, "cpu", amounts);
+    cell_amounts(table, item, "memory", amounts);
+    if (!wide)
+        return;
+    cell_age(table, item, "lastHeard");
+    cell_text(table, item, "enforcement");
+    cell_number(table, item, "droppedEvents");
+    cell_other_amounts(table, item, amounts);
+}
+
+/* A NodePort has no node, and keeps them all. */
+static void keep_nodes_of(cJSON *nodes, const cJSON *ports)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *port = NULL;
+
+    cJSON_ArrayForEach (port, ports) {
+        const char *name = json_get_string(port, "node");
+        if (!name)
+            return;
+        g_hash_table_add(names, (char *)name);
+    }
+    for (cJSON *node = nodes->child, *next = NULL; node; node = next) {
+        const char *name = json_get_string(node, "name");
+        next = node->next;
+        if (!name || !g_hash_table_contains(names, name))
+            cJSON_Delete(cJSON_DetachItemViaPointer(nodes, node));
+    }
+}
+
+int command_nodes(const Options *options)
+{
+    static const Listing listing = {
+        .route = "/v1/nodes",
+        .plural = "nodes",
+        .headings = FIRST_HEADINGS,
+        .wide_headings = FIRST_HEADINGS " LAST-HEARD ENFORCEMENT DROPPED OTHER",
+        .add_row = add_row,
+    };
+    if (!options->port)
+        return listing_show(&listing, options);
+
+    Options any_port = *options;
+    any_port.port = NULL;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
+    g_autoptr(cJSON) ports = listing_get(client, "/v1/ports", options, &error);
+    g_autoptr(cJSON) nodes = ports ? listing_get(client, listing.route, &any_port, &error) : NULL;
+    if (!nodes)
+        return fail(error);
+    keep_nodes_of(cJSON_GetObjectItemCaseSensitive(nodes, "items"), json_get(ports, "items"));
+    listing_print(&listing, nodes, options);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,48 @@
+#include <stdio.h>
+
+#include "scheduler/cli/commands/commands.h"
+#include "scheduler/cli/listing.h"
+
+static void open_browser(const char *url)
+{
+    const char *browser = g_getenv("BROWSER");
+    const char *const argv[] = { browser && *browser ? browser : "xdg-open", url, NULL };
+    g_autoptr(GError) error = NULL;
+
+    if (!g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+                       &error))
+        complain("open that address in a browser (%s)", error->message);
+}
+
+G_NORETURN static void keep_forwarding(Client *client)
+{
+    for (;;) {
+        if (client_wait(client, G_TIME_SPAN_HOUR))
+            continue;
+        complain("lost the leader; looking for it again");
+        do
+            client_wait(client, G_TIME_SPAN_SECOND);
+        while (!client_connect(client, NULL));
+    }
+}
+
+int command_ui(const Options *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
+
+    client_set_local_port(client, options->listen_port);
+    const char *address = client_connect(client, &error);
+    if (!address)
+        return fail(error);
+
+    g_autofree char *url = g_strconcat(address, "/", NULL);
+    puts(url);
+    fflush(stdout);
+    if (!options->no_browser)
+        open_browser(url);
+    if (options->server)
+        return EXIT_SUCCESS;
+    complain("forwarding to the leader until you press Ctrl-C");
+    keep_forwarding(client);
+}

@@ -1,0 +1,95 @@
+#include "scheduler/cli/listing.h"
+
+#include <stdio.h>
+
+#include "common/text.h"
+
+static void add_filter(GString *path, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    g_string_append_printf(path, "%c%s=", strchr(path->str, '?') ? '&' : '?', name);
+    g_string_append_uri_escaped(path, value, NULL, FALSE);
+}
+
+cJSON *listing_get(Client *client, const char *route, const Options *options, GError **error)
+{
+    g_autoptr(GString) path = g_string_new(route);
+
+    add_filter(path, "node", options->node);
+    add_filter(path, "port", options->port);
+    return client_get(client, path->str, error);
+}
+
+Table *listing_table(const Listing *listing, const char *first_heading, const Options *options)
+{
+    g_autofree char *line =
+        g_strjoin(" ", first_heading ? first_heading : "",
+                  options->output == OUTPUT_WIDE ? listing->wide_headings : listing->headings, NULL);
+    g_auto(GStrv) headings = g_strsplit(g_strstrip(line), " ", -1);
+
+    return table_new((const char *const *)headings);
+}
+
+void listing_print(const Listing *listing, const cJSON *list, const Options *options)
+{
+    const cJSON *items = json_get(list, "items"), *item = NULL;
+
+    if (options->output == OUTPUT_JSON) {
+        print_json(list, true);
+    } else if (!items->child) {
+        fprintf(stderr, "No %s found.\n", listing->plural);
+    } else {
+        g_autoptr(Table) table = listing_table(listing, NULL, options);
+        cJSON_ArrayForEach (item, items)
+            listing->add_row(table, item, options->output == OUTPUT_WIDE);
+        table_print(table);
+    }
+}
+
+int listing_show(const Listing *listing, const Options *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
+    g_autoptr(cJSON) list = listing_get(client, listing->route, options, &error);
+
+    if (!list)
+        return fail(error);
+    listing_print(listing, list, options);
+    return EXIT_SUCCESS;
+}
+
+void print_json(const cJSON *value, bool indented)
+{
+    g_autofree char *text = indented ? cJSON_Print(value) : json_print(value);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree gunichar2 *units = g_utf8_to_utf16(valid, -1, NULL, NULL, NULL);
+
+    /* cJSON escapes the tabs in strings, so those that are left are its layout. */
+    for (const gunichar2 *unit = units; *unit; unit++) {
+        if (*unit == '\t')
+            fputs(unit[-1] == ':' ? " " : "    ", stdout);
+        else if (*unit >= 0x7f)
+            printf("\\u%04x", *unit);
+        else
+            putchar(*unit);
+    }
+    putchar('\n');
+}
+
+void complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *printable = text_printable(message);
+    fprintf(stderr, "%s: %s\n", g_get_prgname(), printable);
+}
+
+int fail(const GError *error)
+{
+    complain("%s", error->message);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,32 @@
+/* What the commands that show a list share: asking for it, and printing it as a table or as JSON. */
+#pragma once
+#include "scheduler/cli/cells.h"
+#include "scheduler/cli/client.h"
+#include "scheduler/cli/options.h"
+
+typedef struct {
+    const char *route;
+    const char *plural;
+    const char *headings, *wide_headings; /* apart by spaces */
+    void (*add_row)(Table *table, const cJSON *item, bool wide);
+} Listing;
+
+/* With --node and --port applied. */
+cJSON *listing_get(Client *client, const char *route, const Options *options, GError **error);
+
+void listing_print(const Listing *listing, const cJSON *list, const Options *options);
+
+/* Gets and prints; returns the exit status. */
+int listing_show(const Listing *listing, const Options *options);
+
+/* An empty table whose columns come after @first_heading, unless that is NULL. */
+Table *listing_table(const Listing *listing, const char *first_heading, const Options *options);
+
+/* In ASCII alone, so that no text in it can steer a terminal. */
+void print_json(const cJSON *value, bool indented);
+
+/* One printable line on standard error. */
+void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Complains, and returns the exit status. */
+int fail(const GError *error);

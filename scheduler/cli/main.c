@@ -1,0 +1,120 @@
+/* berthctl, which is also kubectl-berth: finds the command among the arguments, and runs it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/program.h"
+#include "scheduler/cli/commands/commands.h"
+#include "scheduler/cli/complete.h"
+#include "scheduler/cli/listing.h"
+#include "scheduler/cli/plan.h"
+
+/* Has one of the three ways to run. */
+typedef struct {
+    const char *name, *summary;
+    Takes takes;
+    int (*run)(const Options *options);
+    int (*run_on_pod)(const Options *options, const char *pod);
+    int (*main)(int argc, char **argv);
+} Command;
+
+static const Command commands[] = {
+    { "ports", "List the ports that are reserved, declared or observed", TAKES_OUTPUT | TAKES_PORT,
+      .run = command_ports },
+    { "conflicts", "List what is wrong now, and what to do about it", TAKES_OUTPUT | TAKES_PORT | TAKES_WATCH,
+      .run = command_conflicts },
+    { "reservations", "List reservations, with what is reserved, allocated and used", TAKES_OUTPUT | TAKES_PORT,
+      .run = command_reservations },
+    { "nodes", "List nodes, with their observation and their room", TAKES_OUTPUT | TAKES_PORT, .run = command_nodes },
+    { "explain", "Say why each node would take or refuse a pod", TAKES_OUTPUT, .run_on_pod = command_explain },
+    { "plan", "Say where the pods and reservations in manifests would go, offline", .main = plan_main },
+    { "ui", "Open the web page", TAKES_BROWSER, .run = command_ui },
+};
+
+static const Command *command_named(const char *name)
+{
+    for (size_t i = 0; name && i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(name, commands[i].name))
+            return &commands[i];
+    }
+    return NULL;
+}
+
+/* As with kubectl, flags may come before the command. Returns the end of @words if there is none. */
+static char **first_operand(char **words)
+{
+    while (*words && **words == '-')
+        words += options_wants_value(*words) && words[1] ? 2 : 1;
+    return words;
+}
+
+G_NORETURN static void run_without_command(int argc, char **argv, const char *unknown)
+{
+    static GString *summary;
+
+    if (unknown)
+        program_usage_error("unknown command \"%s\"", unknown);
+    summary = g_string_new("Shows the ports, reservations and conflicts that berth's scheduler knows of.\n\nCommands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_string_append_printf(summary, "\n  %-14s %s", commands[i].name, commands[i].summary);
+    g_string_append_printf(summary, "\n\nFor a command's own flags: %s COMMAND --help", g_get_prgname());
+    options_parse(0, "COMMAND", summary->str, &argc, &argv);
+    program_usage_error("name a command");
+}
+
+/* The kernel ends kubectl along with this process. */
+static void on_stop(G_GNUC_UNUSED int number)
+{
+    _exit(EXIT_SUCCESS);
+}
+
+static int run(const Command *command, int argc, char **argv)
+{
+    if (command->main)
+        return command->main(argc, argv);
+
+    const char *operands = command->run_on_pod ? "[NAMESPACE/]POD" : NULL;
+    const Options *options = options_parse(command->takes, operands, command->summary, &argc, &argv);
+
+    signal(SIGPIPE, SIG_DFL);
+    /* These end in no other way. The others must not seem to have succeeded when they were cut short. */
+    if (options->watch || command->run == command_ui) {
+        signal(SIGTERM, on_stop);
+        signal(SIGINT, on_stop);
+    }
+    if (command->run)
+        return command->run(options);
+    if (argc != 2)
+        program_usage_error("name one pod, as POD or NAMESPACE/POD");
+    return command->run_on_pod(options, argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    const char *program = g_str_has_suffix(argv[0], "kubectl-berth") ? "kubectl berth" : "berthctl";
+
+    if (argc > 1 && g_str_equal(argv[1], "__complete")) {
+        const char *word = *first_operand(argv + 2);
+        complete_print(command_named(word) ? word : NULL, argv + 2);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1 && g_str_equal(argv[1], "help"))
+        argv[1] = "--help";
+
+    char **word = first_operand(argv + 1);
+    const Command *command = command_named(*word);
+    g_autofree char *name = g_strjoin(" ", program, command ? command->name : NULL, NULL);
+    g_set_prgname(name);
+    if (!command)
+        run_without_command(argc, argv, *word);
+
+    memmove(word, word + 1, (argv + argc - word) * sizeof *word);
+    argv[0] = name;
+    const int status = run(command, argc - 1, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write the output: %s", g_strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "scheduler/cli/options.h"
+
+#include "common/port.h"
+#include "common/program.h"
+
+static const char *const severities[] = { "info", "warning", "critical", "never", NULL };
+
+static struct {
+    char *server, *kubeconfig, *context, *namespace, *timeout;
+    char *output, *node, *port, *fail_on, *listen_port;
+    gboolean watch, no_browser;
+} given;
+
+/* Text is taken as a file's name is, so that it is not converted from the locale's encoding. */
+#define TEXT G_OPTION_ARG_FILENAME
+
+static const struct {
+    Takes by; /* 0 for every command */
+    GOptionEntry entry;
+} flags[] = {
+    { TAKES_OUTPUT, { "output", 'o', 0, TEXT, &given.output, "More columns, or the API's JSON", "wide|json" } },
+    { TAKES_OUTPUT, { "node", 0, 0, TEXT, &given.node, "Only this node", "NODE" } },
+    { TAKES_PORT, { "port", 0, 0, TEXT, &given.port, "Only this port, such as 53 or 53/udp", "PORT" } },
+    { TAKES_WATCH, { "watch", 'w', 0, G_OPTION_ARG_NONE, &given.watch, "Keep printing what comes and goes", NULL } },
+    { TAKES_WATCH,
+      { "fail-on", 0, 0, TEXT, &given.fail_on, "Exit with 3 for a conflict this grave (warning)",
+        "info|warning|critical|never" } },
+    { TAKES_BROWSER, { "listen-port", 0, 0, TEXT, &given.listen_port, "The local port (any free one)", "NUMBER" } },
+    { TAKES_BROWSER, { "no-browser", 0, 0, G_OPTION_ARG_NONE, &given.no_browser, "Only print the address", NULL } },
+    { 0, { "server", 's', 0, TEXT, &given.server, "Ask the scheduler here, and do not run kubectl", "URL" } },
+    { 0, { "kubeconfig", 0, 0, TEXT, &given.kubeconfig, "Passed on to kubectl", "FILE" } },
+    { 0, { "context", 0, 0, TEXT, &given.context, "Passed on to kubectl", "CONTEXT" } },
+    { 0, { "namespace", 'n', 0, TEXT, &given.namespace, "Where berth runs (berth-system)", "NAMESPACE" } },
+    { 0, { "request-timeout", 0, 0, TEXT, &given.timeout, "How long to wait for each answer (30s)", "DURATION" } },
+};
+
+bool options_wants_value(const char *word)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const GOptionEntry *entry = &flags[i].entry;
+        const char short_form[] = { '-', entry->short_name, '\0' };
+
+        if ((g_str_has_prefix(word, "--") && g_str_equal(word + 2, entry->long_name)) ||
+            (entry->short_name && g_str_equal(word, short_form)))
+            return entry->arg != G_OPTION_ARG_NONE;
+    }
+    return false;
+}
+
+const char *options_usual_namespace(void)
+{
+    const char *namespace = g_getenv("BERTH_NAMESPACE");
+    return namespace && *namespace ? namespace : "berth-system";
+}
+
+guint severity_rank(const char *severity)
+{
+    for (guint rank = 0; severities[rank]; rank++) {
+        if (g_strcmp0(severity, severities[rank]) == 0)
+            return rank;
+    }
+    return severity_rank("warning");
+}
+
+static Output read_output(const char *text)
+{
+    if (!text)
+        return OUTPUT_TABLE;
+    if (g_str_equal(text, "wide"))
+        return OUTPUT_WIDE;
+    if (g_str_equal(text, "json"))
+        return OUTPUT_JSON;
+    program_usage_error("--output: \"%s\" is not wide or json", text);
+}
+
+static guint16 read_port_number(const char *flag, const char *text)
+{
+    guint64 number = 0;
+
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT16, &number, NULL))
+        program_usage_error("%s: \"%s\" is not a port from 1 to 65535", flag, text);
+    return number;
+}
+
+static void check_port(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    g_autoptr(GError) error = NULL;
+    Protocol protocol;
+
+    read_port_number("--port", parts[0] ? parts[0] : "");
+    if (parts[0] && parts[1] && !protocol_parse(parts[1], &protocol, &error))
+        program_usage_error("--port: %s", error->message);
+}
+
+/* HOST:PORT will do, as it does for kubectl. */
+static void complete_server(void)
+{
+    if (!strstr(given.server, "://")) {
+        g_autofree char *address = given.server;
+        given.server = g_strconcat("http://", address, NULL);
+    }
+
+    g_autoptr(GUri) uri = g_uri_parse(given.server, G_URI_FLAGS_NONE, NULL);
+    const char *const schemes[] = { "http", "https", NULL };
+    if (!uri || !g_strv_contains(schemes, g_uri_get_scheme(uri)) || !*g_uri_get_host(uri) || g_uri_get_query(uri) ||
+        g_uri_get_fragment(uri))
+        program_usage_error("--server: \"%s\" is not a URL such as http://127.0.0.1:7421", given.server);
+}
+
+/* GLib does not know "-ojson" or "-o=json", which kubectl's users type. */
+static char **with_short_flags_split(char *const *argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    for (; *argv; argv++) {
+        const char *word = *argv;
+        g_autofree char *flag = g_strndup(word, 2);
+
+        if (strlen(word) > 2 && options_wants_value(flag))
+            g_strv_builder_add_many(words, flag, word + (word[2] == '=' ? 3 : 2), NULL);
+        else
+            g_strv_builder_add(words, word);
+    }
+    return g_strv_builder_end(words);
+}
+
+static void parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
+{
+    static char **words; /* GLib reorders the array that it is given, so this one keeps the strings */
+    static char **remaining;
+    GOptionEntry entries[G_N_ELEMENTS(flags) + 1] = { 0 };
+    size_t count = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        if (!flags[i].by || flags[i].by & takes)
+            entries[count++] = flags[i].entry;
+    }
+    words = with_short_flags_split(*argv);
+    *argc = g_strv_length(words);
+    *argv = remaining = g_memdup2(words, (*argc + 1) * sizeof *words);
+    program_start(operands, summary, entries, argc, argv);
+}
+
+const Options *options_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
+{
+    static Options options;
+
+    parse(takes, operands, summary, argc, argv);
+    if (given.server)
+        complete_server();
+    if (given.port)
+        check_port(given.port);
+    if (given.fail_on && !g_strv_contains(severities, given.fail_on))
+        program_usage_error("--fail-on: \"%s\" is not info, warning, critical or never", given.fail_on);
+
+    const gint64 timeout_us = program_duration_flag("--request-timeout", given.timeout, 30 * G_TIME_SPAN_SECOND);
+    options = (Options){
+        .server = given.server,
+        .kubectl = { .kubeconfig = given.kubeconfig,
+                     .context = given.context,
+                     .namespace = given.namespace ? given.namespace : options_usual_namespace(),
+                     .timeout_us = timeout_us ? MIN(timeout_us, G_TIME_SPAN_DAY) : G_TIME_SPAN_DAY },
+        .namespace = given.namespace,
+        .output = read_output(given.output),
+        .node = given.node,
+        .port = given.port,
+        .watch = given.watch,
+        .fail_on = severity_rank(given.fail_on),
+        .listen_port = read_port_number("--listen-port", given.listen_port),
+        .no_browser = given.no_browser,
+    };
+    return &options;
+}

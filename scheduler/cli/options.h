@@ -1,0 +1,41 @@
+/* berthctl's flags. Each command takes those that say where the scheduler is, and names the others that it wants. */
+#pragma once
+#include "scheduler/cli/kubectl.h"
+
+typedef enum {
+    TAKES_OUTPUT = 1 << 0, /* and --node */
+    TAKES_PORT = 1 << 1,
+    TAKES_WATCH = 1 << 2, /* and --fail-on */
+    TAKES_BROWSER = 1 << 3,
+} Takes;
+
+typedef enum {
+    OUTPUT_TABLE,
+    OUTPUT_WIDE,
+    OUTPUT_JSON,
+} Output;
+
+typedef struct {
+    const char *server;
+    Kubectl kubectl;
+    const char *namespace; /* --namespace as it was given, or NULL */
+    Output output;
+    const char *node;
+    const char *port; /* "53" or "53/udp" */
+    bool watch;
+    guint fail_on; /* a severity_rank() */
+    guint16 listen_port;
+    bool no_browser;
+} Options;
+
+/* Leaves the operands in @argv. Exits on wrong usage. The result lasts as long as the program. */
+const Options *options_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv);
+
+/* Whether @word is a flag whose value is the next word. */
+bool options_wants_value(const char *word);
+
+/* Where berth runs unless --namespace says otherwise. */
+const char *options_usual_namespace(void);
+
+/* 0 for info, and more for graver ones. A severity from a later release counts as a warning. */
+guint severity_rank(const char *severity);
