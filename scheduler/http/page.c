@@ -2,10 +2,24 @@
 
 #include <glib.h>
 
-#define HTML "text/html; charset=utf-8"
+#define SCRIPT(X, name) X(name, "/page/" #name ".js", #name ".js", "text/javascript; charset=utf-8")
 
 /* The symbol, the path that it is served at, its file in scheduler/http/page/, and its type. */
-#define FILES(X) X(index, "/", "index.html", HTML)
+#define FILES(X)                                                                                                       \
+    X(index, "/", "index.html", "text/html; charset=utf-8")                                                            \
+    X(style, "/page/style.css", "style.css", "text/css; charset=utf-8")                                                \
+    X(icon, "/page/icon.svg", "icon.svg", "image/svg+xml")                                                             \
+    SCRIPT(X, api)                                                                                                     \
+    SCRIPT(X, book)                                                                                                    \
+    SCRIPT(X, conflicts)                                                                                               \
+    SCRIPT(X, dom)                                                                                                     \
+    SCRIPT(X, grid)                                                                                                    \
+    SCRIPT(X, main)                                                                                                    \
+    SCRIPT(X, map)                                                                                                     \
+    SCRIPT(X, reservations)                                                                                            \
+    SCRIPT(X, search)                                                                                                  \
+    SCRIPT(X, totals)                                                                                                  \
+    SCRIPT(X, words)
 
 #define EMBED(symbol, path, file, type)                                                                                \
     __asm__(".pushsection .rodata\n"                                                                                   \
