@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
-#include "scheduler/cli/options.h"
+#include "scheduler/cli/flags.h"
 
 #define HELP_COMMAND "^  ([a-z]+) +(.*)$"
 #define HELP_FLAG "^  (?:(-[a-z]), )?(--[a-z-]+)(?:=(\\S+))? +(.*)$"

@@ -2,7 +2,7 @@
 #pragma once
 #include "scheduler/cli/cells.h"
 #include "scheduler/cli/client.h"
-#include "scheduler/cli/options.h"
+#include "scheduler/cli/flags.h"
 
 typedef struct {
     const char *route;
@@ -12,15 +12,15 @@ typedef struct {
 } Listing;
 
 /* With --node and --port applied. */
-cJSON *listing_get(Client *client, const char *route, const Options *options, GError **error);
+cJSON *listing_get(Client *client, const char *route, const Flags *flags, GError **error);
 
-void listing_print(const Listing *listing, const cJSON *list, const Options *options);
+void listing_print(const Listing *listing, const cJSON *list, const Flags *flags);
 
 /* Gets and prints; returns the exit status. */
-int listing_show(const Listing *listing, const Options *options);
+int listing_show(const Listing *listing, const Flags *flags);
 
 /* An empty table whose columns come after @first_heading, unless that is NULL. */
-Table *listing_table(const Listing *listing, const char *first_heading, const Options *options);
+Table *listing_table(const Listing *listing, const char *first_heading, const Flags *flags);
 
 /* In ASCII alone, so that no text in it can steer a terminal. */
 void print_json(const cJSON *value, bool indented);
@@ -29,4 +29,4 @@ void print_json(const cJSON *value, bool indented);
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Complains, and returns the exit status. */
-int fail(const GError *error);
+int fail_with(const GError *error);

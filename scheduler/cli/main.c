@@ -14,8 +14,8 @@
 typedef struct {
     const char *name, *summary;
     Takes takes;
-    int (*run)(const Options *options);
-    int (*run_on_pod)(const Options *options, const char *pod);
+    int (*run)(const Flags *flags);
+    int (*run_on_pod)(const Flags *flags, const char *pod);
     int (*main)(int argc, char **argv);
 } Command;
 
@@ -45,7 +45,7 @@ static const Command *command_named(const char *name)
 static char **first_operand(char **words)
 {
     while (*words && **words == '-')
-        words += options_wants_value(*words) && words[1] ? 2 : 1;
+        words += flags_wants_value(*words) && words[1] ? 2 : 1;
     return words;
 }
 
@@ -59,7 +59,7 @@ G_NORETURN static void run_without_command(int argc, char **argv, const char *un
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_string_append_printf(summary, "\n  %-14s %s", commands[i].name, commands[i].summary);
     g_string_append_printf(summary, "\n\nFor a command's own flags: %s COMMAND --help", g_get_prgname());
-    options_parse(0, "COMMAND", summary->str, &argc, &argv);
+    flags_parse(0, "COMMAND", summary->str, &argc, &argv);
     program_usage_error("name a command");
 }
 
@@ -75,19 +75,19 @@ static int run(const Command *command, int argc, char **argv)
         return command->main(argc, argv);
 
     const char *operands = command->run_on_pod ? "[NAMESPACE/]POD" : NULL;
-    const Options *options = options_parse(command->takes, operands, command->summary, &argc, &argv);
+    const Flags *flags = flags_parse(command->takes, operands, command->summary, &argc, &argv);
 
     signal(SIGPIPE, SIG_DFL);
     /* These end in no other way. The others must not seem to have succeeded when they were cut short. */
-    if (options->watch || command->run == command_ui) {
+    if (flags->watch || command->run == command_ui) {
         signal(SIGTERM, on_stop);
         signal(SIGINT, on_stop);
     }
     if (command->run)
-        return command->run(options);
+        return command->run(flags);
     if (argc != 2)
         program_usage_error("name one pod, as POD or NAMESPACE/POD");
-    return command->run_on_pod(options, argv[1]);
+    return command->run_on_pod(flags, argv[1]);
 }
 
 int main(int argc, char **argv)

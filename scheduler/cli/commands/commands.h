@@ -1,10 +1,10 @@
 /* berthctl's commands. Each returns the exit status. */
 #pragma once
-#include "scheduler/cli/options.h"
+#include "scheduler/cli/flags.h"
 
-int command_ports(const Options *options);
-int command_conflicts(const Options *options);
-int command_reservations(const Options *options);
-int command_nodes(const Options *options);
-int command_explain(const Options *options, const char *pod);
-int command_ui(const Options *options);
+int command_ports(const Flags *flags);
+int command_conflicts(const Flags *flags);
+int command_reservations(const Flags *flags);
+int command_nodes(const Flags *flags);
+int command_explain(const Flags *flags, const char *pod);
+int command_ui(const Flags *flags);

@@ -44,7 +44,7 @@ static char *identity_of(const cJSON *conflict)
 }
 
 /* Tells of each conflict in @list that @other lacks. Either may be NULL. */
-static void add_events(Table *table, const char *event, const cJSON *list, const cJSON *other, const Options *options)
+static void add_events(Table *table, const char *event, const cJSON *list, const cJSON *other, const Flags *flags)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const cJSON *others = json_get(other, "items"), *items = json_get(list, "items"), *item = NULL;
@@ -55,26 +55,26 @@ static void add_events(Table *table, const char *event, const cJSON *list, const
         g_autofree char *identity = identity_of(item);
         if (g_hash_table_contains(known, identity))
             continue;
-        if (options->output == OUTPUT_JSON) {
+        if (flags->output == OUTPUT_JSON) {
             g_autoptr(cJSON) line = cJSON_CreateObject();
             json_add_string(line, "type", event);
             cJSON_AddItemToObject(line, "object", cJSON_Duplicate(item, true));
             print_json(line, false);
         } else {
             table_add(table, event);
-            add_row(table, item, options->output == OUTPUT_WIDE);
+            add_row(table, item, flags->output == OUTPUT_WIDE);
         }
     }
 }
 
 /* While the scheduler is out of reach, nothing is taken to have cleared. */
-static cJSON *next_list(Client *client, const Options *options)
+static cJSON *next_list(Client *client, const Flags *flags)
 {
     for (bool told = false;; told = true) {
         g_autoptr(GError) error = NULL;
 
         client_wait(client, POLL_US);
-        cJSON *list = listing_get(client, listing.route, options, &error);
+        cJSON *list = listing_get(client, listing.route, flags, &error);
         if (list && told)
             complain("connected again");
         if (list)
@@ -85,22 +85,22 @@ static cJSON *next_list(Client *client, const Options *options)
 }
 
 /* Returns only when the output cannot be written. */
-static void watch(Client *client, const cJSON *first, const Options *options)
+static void watch(Client *client, const cJSON *first, const Flags *flags)
 {
-    g_autoptr(Table) table = listing_table(&listing, "EVENT", options);
+    g_autoptr(Table) table = listing_table(&listing, "EVENT", flags);
     g_autoptr(cJSON) before = NULL;
     g_autoptr(cJSON) now = cJSON_Duplicate(first, true);
 
     for (;;) {
-        add_events(table, "CLEARED", before, now, options);
-        add_events(table, "RAISED", now, before, options);
-        if (options->output != OUTPUT_JSON)
+        add_events(table, "CLEARED", before, now, flags);
+        add_events(table, "RAISED", now, before, flags);
+        if (flags->output != OUTPUT_JSON)
             table_print(table);
         if (fflush(stdout) != 0)
             return;
         cJSON_Delete(before);
         before = now;
-        now = next_list(client, options);
+        now = next_list(client, flags);
     }
 }
 
@@ -115,18 +115,18 @@ static bool has_grave(const cJSON *items, guint rank)
     return false;
 }
 
-int command_conflicts(const Options *options)
+int command_conflicts(const Flags *flags)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
-    g_autoptr(cJSON) list = listing_get(client, listing.route, options, &error);
+    g_autoptr(Client) client = client_new(flags->server, &flags->kubectl);
+    g_autoptr(cJSON) list = listing_get(client, listing.route, flags, &error);
 
     if (!list)
-        return fail(error);
-    if (options->watch) {
-        watch(client, list, options);
+        return fail_with(error);
+    if (flags->watch) {
+        watch(client, list, flags);
         return EXIT_FAILURE;
     }
-    listing_print(&listing, list, options);
-    return has_grave(json_get(list, "items"), options->fail_on) ? EXIT_CONFLICTS : EXIT_SUCCESS;
+    listing_print(&listing, list, flags);
+    return has_grave(json_get(list, "items"), flags->fail_on) ? EXIT_CONFLICTS : EXIT_SUCCESS;
 }

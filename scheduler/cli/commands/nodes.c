@@ -45,7 +45,7 @@ static void keep_nodes_of(cJSON *nodes, const cJSON *ports)
     }
 }
 
-int command_nodes(const Options *options)
+int command_nodes(const Flags *flags)
 {
     static const Listing listing = {
         .route = "/v1/nodes",
@@ -54,19 +54,19 @@ int command_nodes(const Options *options)
         .wide_headings = FIRST_HEADINGS " LAST-HEARD ENFORCEMENT DROPPED OTHER",
         .add_row = add_row,
     };
-    if (!options->port)
-        return listing_show(&listing, options);
+    if (!flags->port)
+        return listing_show(&listing, flags);
 
-    Options any_port = *options;
+    Flags any_port = *flags;
     any_port.port = NULL;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
-    g_autoptr(cJSON) ports = listing_get(client, "/v1/ports", options, &error);
+    g_autoptr(Client) client = client_new(flags->server, &flags->kubectl);
+    g_autoptr(cJSON) ports = listing_get(client, "/v1/ports", flags, &error);
     g_autoptr(cJSON) nodes = ports ? listing_get(client, listing.route, &any_port, &error) : NULL;
     if (!nodes)
-        return fail(error);
+        return fail_with(error);
     keep_nodes_of(cJSON_GetObjectItemCaseSensitive(nodes, "items"), json_get(ports, "items"));
-    listing_print(&listing, nodes, options);
+    listing_print(&listing, nodes, flags);
     return EXIT_SUCCESS;
 }

@@ -46,7 +46,7 @@ static void add_row(Table *table, const cJSON *item, bool wide)
         cell_text(table, holder, "cgroup");
 }
 
-int command_ports(const Options *options)
+int command_ports(const Flags *flags)
 {
     static const Listing listing = {
         .route = "/v1/ports",
@@ -55,5 +55,5 @@ int command_ports(const Options *options)
         .wide_headings = "NODE PORT ADDRESS STATE PROCESS POD BOOKED-BY CONFLICT CGROUP",
         .add_row = add_row,
     };
-    return listing_show(&listing, options);
+    return listing_show(&listing, flags);
 }

@@ -38,7 +38,7 @@ static void add_row(Table *table, const cJSON *item, bool wide)
     cell_text(table, item, "message");
 }
 
-int command_reservations(const Options *options)
+int command_reservations(const Flags *flags)
 {
     static const Listing listing = {
         .route = "/v1/reservations",
@@ -47,5 +47,5 @@ int command_reservations(const Options *options)
         .wide_headings = FIRST_HEADINGS " EXPIRES-IN POLICY ONCE OTHER MESSAGE",
         .add_row = add_row,
     };
-    return listing_show(&listing, options);
+    return listing_show(&listing, flags);
 }

@@ -26,22 +26,22 @@ G_NORETURN static void keep_forwarding(Client *client)
     }
 }
 
-int command_ui(const Options *options)
+int command_ui(const Flags *flags)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(options->server, &options->kubectl);
+    g_autoptr(Client) client = client_new(flags->server, &flags->kubectl);
 
-    client_set_local_port(client, options->listen_port);
+    client_set_local_port(client, flags->listen_port);
     const char *address = client_connect(client, &error);
     if (!address)
-        return fail(error);
+        return fail_with(error);
 
     g_autofree char *url = g_strconcat(address, "/", NULL);
     puts(url);
     fflush(stdout);
-    if (!options->no_browser)
+    if (!flags->no_browser)
         open_browser(url);
-    if (options->server)
+    if (flags->server)
         return EXIT_SUCCESS;
     complain("forwarding to the leader until you press Ctrl-C");
     keep_forwarding(client);

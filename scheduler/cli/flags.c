@@ -1,4 +1,4 @@
-#include "scheduler/cli/options.h"
+#include "scheduler/cli/flags.h"
 
 #include "common/port.h"
 #include "common/program.h"
@@ -17,7 +17,7 @@ static struct {
 static const struct {
     Takes by; /* 0 for every command */
     GOptionEntry entry;
-} flags[] = {
+} known[] = {
     { TAKES_OUTPUT, { "output", 'o', 0, TEXT, &given.output, "More columns, or the API's JSON", "wide|json" } },
     { TAKES_OUTPUT, { "node", 0, 0, TEXT, &given.node, "Only this node", "NODE" } },
     { TAKES_PORT, { "port", 0, 0, TEXT, &given.port, "Only this port, such as 53 or 53/udp", "PORT" } },
@@ -34,10 +34,10 @@ static const struct {
     { 0, { "request-timeout", 0, 0, TEXT, &given.timeout, "How long to wait for each answer (30s)", "DURATION" } },
 };
 
-bool options_wants_value(const char *word)
+bool flags_wants_value(const char *word)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        const GOptionEntry *entry = &flags[i].entry;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        const GOptionEntry *entry = &known[i].entry;
         const char short_form[] = { '-', entry->short_name, '\0' };
 
         if ((g_str_has_prefix(word, "--") && g_str_equal(word + 2, entry->long_name)) ||
@@ -47,7 +47,7 @@ bool options_wants_value(const char *word)
     return false;
 }
 
-const char *options_usual_namespace(void)
+const char *flags_usual_namespace(void)
 {
     const char *namespace = g_getenv("BERTH_NAMESPACE");
     return namespace && *namespace ? namespace : "berth-system";
@@ -117,7 +117,7 @@ static char **with_short_flags_split(char *const *argv)
         const char *word = *argv;
         g_autofree char *flag = g_strndup(word, 2);
 
-        if (strlen(word) > 2 && options_wants_value(flag))
+        if (strlen(word) > 2 && flags_wants_value(flag))
             g_strv_builder_add_many(words, flag, word + (word[2] == '=' ? 3 : 2), NULL);
         else
             g_strv_builder_add(words, word);
@@ -129,12 +129,12 @@ static void parse(Takes takes, const char *operands, const char *summary, int *a
 {
     static char **words; /* GLib reorders the array that it is given, so this one keeps the strings */
     static char **remaining;
-    GOptionEntry entries[G_N_ELEMENTS(flags) + 1] = { 0 };
+    GOptionEntry entries[G_N_ELEMENTS(known) + 1] = { 0 };
     size_t count = 0;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        if (!flags[i].by || flags[i].by & takes)
-            entries[count++] = flags[i].entry;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        if (!known[i].by || known[i].by & takes)
+            entries[count++] = known[i].entry;
     }
     words = with_short_flags_split(*argv);
     *argc = g_strv_length(words);
@@ -142,9 +142,9 @@ static void parse(Takes takes, const char *operands, const char *summary, int *a
     program_start(operands, summary, entries, argc, argv);
 }
 
-const Options *options_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
+const Flags *flags_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
 {
-    static Options options;
+    static Flags flags;
 
     parse(takes, operands, summary, argc, argv);
     if (given.server)
@@ -155,11 +155,11 @@ const Options *options_parse(Takes takes, const char *operands, const char *summ
         program_usage_error("--fail-on: \"%s\" is not info, warning, critical or never", given.fail_on);
 
     const gint64 timeout_us = program_duration_flag("--request-timeout", given.timeout, 30 * G_TIME_SPAN_SECOND);
-    options = (Options){
+    flags = (Flags){
         .server = given.server,
         .kubectl = { .kubeconfig = given.kubeconfig,
                      .context = given.context,
-                     .namespace = given.namespace ? given.namespace : options_usual_namespace(),
+                     .namespace = given.namespace ? given.namespace : flags_usual_namespace(),
                      .timeout_us = timeout_us ? MIN(timeout_us, G_TIME_SPAN_DAY) : G_TIME_SPAN_DAY },
         .namespace = given.namespace,
         .output = read_output(given.output),
@@ -170,5 +170,5 @@ const Options *options_parse(Takes takes, const char *operands, const char *summ
         .listen_port = read_port_number("--listen-port", given.listen_port),
         .no_browser = given.no_browser,
     };
-    return &options;
+    return &flags;
 }

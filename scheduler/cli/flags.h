@@ -26,16 +26,16 @@ typedef struct {
     guint fail_on; /* a severity_rank() */
     guint16 listen_port;
     bool no_browser;
-} Options;
+} Flags;
 
 /* Leaves the operands in @argv. Exits on wrong usage. The result lasts as long as the program. */
-const Options *options_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv);
+const Flags *flags_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv);
 
 /* Whether @word is a flag whose value is the next word. */
-bool options_wants_value(const char *word);
+bool flags_wants_value(const char *word);
 
 /* Where berth runs unless --namespace says otherwise. */
-const char *options_usual_namespace(void);
+const char *flags_usual_namespace(void);
 
 /* 0 for info, and more for graver ones. A severity from a later release counts as a warning. */
 guint severity_rank(const char *severity);
