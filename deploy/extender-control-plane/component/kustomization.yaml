@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components: [../../extender/serve]
+resources: [rbac.yaml]
+# The default scheduler now waits for berth, so berth's own pods go through one that does not.
+patches:
+  - target: {kind: Deployment|DaemonSet, name: berth-scheduler|berth-agent}
+    patch: |
+      - {op: add, path: /spec/template/spec/schedulerName, value: berth-bootstrap}
