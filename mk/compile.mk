@@ -5,7 +5,7 @@ BUILD := build$(if $(SAN),/san-$(subst $(comma),-,$(SAN)))
 Q := $(if $(V),,@)
 
 AGENT_PACKAGES := glib-2.0 libcjson libsodium nanomsg zlib libbpf
-SCHEDULER_PACKAGES := glib-2.0 gio-2.0 libcjson libsodium nanomsg zlib libcurl libmicrohttpd libfyaml
+SCHEDULER_PACKAGES := glib-2.0 gio-2.0 libcjson libsodium nanomsg zlib libcurl libmicrohttpd gnutls libfyaml
 PACKAGES := $(sort $(AGENT_PACKAGES) $(SCHEDULER_PACKAGES))
 
 CFLAGS ?= -O2 -g

@@ -1,5 +1,30 @@
 #include "scheduler/http/extender.h"
 
+#include "scheduler/chore.h"
+#include "scheduler/clock.h"
+#include "scheduler/core/extender.h"
+#include "scheduler/http/extender/forwarder.h"
+
+#define PREFIX "/extender/"
+
+enum {
+    REREAD_SECONDS = 5
+};
+
+struct Extender {
+    Core *core;
+    const ExtenderOptions *options;
+    const ClusterStatus *status;
+    Certificates *certificates;
+    Listener *listener;
+    Forwarder *forwarder;
+    GHashTable *asked; /* Request, by ticket */
+    guint64 last_ticket;
+    GSource *chore;
+    guint reread_timer;
+    gint64 warned_us;
+};
+
 bool extender_options_check(const ExtenderOptions *options, GError **error)
 {
     const int given = !!options->address + !!options->cert_file + !!options->key_file + !!options->client_ca_file;
@@ -20,13 +45,168 @@ void extender_options_clear(ExtenderOptions *options)
     *options = (ExtenderOptions){ 0 };
 }
 
-Extender *extender_new(G_GNUC_UNUSED Core *core, G_GNUC_UNUSED const ExtenderOptions *options,
-                       G_GNUC_UNUSED const ClusterStatus *status, GError **error)
+/* kube-scheduler shows only the status of a refusal, so the cause has to be in the log; but not at a client's pace. */
+static void refuse(Extender *extender, Request *request, guint status, const char *cause)
 {
-    error_set(error, BERTH_ERROR_UNSUPPORTED, "--extender: the verbs are not served yet");
-    return NULL;
+    const gint64 now_us = g_get_monotonic_time();
+
+    if (!extender->warned_us || now_us - extender->warned_us > 10 * G_TIME_SPAN_SECOND) {
+        g_warning("extender: refused a request with %u: %s", status, cause);
+        extender->warned_us = now_us;
+    }
+    request_reply_error(request, status, "%s", cause);
 }
 
-void extender_free(G_GNUC_UNUSED Extender *extender)
+/* VERB_COUNT if it names none. */
+static Verb verb_of(const Request *request)
 {
+    if (!g_str_has_prefix(request->path, PREFIX))
+        return VERB_COUNT;
+
+    Verb verb = 0;
+    while (verb < VERB_COUNT && !g_str_equal(request->path + strlen(PREFIX), verb_name(verb)))
+        verb++;
+    return verb;
+}
+
+static void screen(Request *request, gpointer data)
+{
+    if (!request_is_certified(request))
+        refuse(data, request, 403, "show a client certificate from the authority in --extender-client-ca-file");
+    else if (verb_of(request) == VERB_COUNT)
+        refuse(data, request, 404, "the verbs are filter, prioritize, preempt and bind, under " PREFIX);
+    else if (!g_str_equal(request->method, "POST"))
+        refuse(data, request, 405, "the verbs take POST");
+}
+
+static void ask_core(Extender *extender, Request *request)
+{
+    const guint64 ticket = ++extender->last_ticket;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(cJSON) arguments = json_parse(request->body->str, &error);
+
+    if (arguments && core_ask(extender->core, verb_of(request), arguments, ticket, clock_now(), &error))
+        g_hash_table_insert(extender->asked, g_memdup2(&ticket, sizeof ticket), request);
+    else
+        refuse(extender, request, 400, error->message);
+}
+
+static void pass_to_leader(Extender *extender, Request *request, const char *leader)
+{
+    if (extender->forwarder && !g_str_equal(forwarder_leader(extender->forwarder), leader))
+        g_clear_pointer(&extender->forwarder, forwarder_free);
+    if (!extender->forwarder)
+        extender->forwarder = forwarder_new(leader, extender->certificates);
+    forwarder_pass(extender->forwarder, request);
+}
+
+static void handle(Request *request, gpointer data)
+{
+    Extender *extender = data;
+
+    if (core_can_answer(extender->core))
+        ask_core(extender, request);
+    else if (!core_is_leading(extender->core) && extender->status->leader.extender)
+        pass_to_leader(extender, request, extender->status->leader.extender);
+    else
+        request_reply_error(request, 503, "no replica leads, or the leader has yet to catch up");
+}
+
+static gint64 answers_due_us(gpointer data)
+{
+    const Extender *extender = data;
+    return core_has_answer(extender->core) ? 0 : G_MAXINT64;
+}
+
+static void send_answers(gpointer data)
+{
+    Extender *extender = data;
+
+    while (core_has_answer(extender->core)) {
+        guint64 ticket = 0;
+        g_autoptr(cJSON) answer = core_take_answer(extender->core, &ticket);
+        Request *request = g_hash_table_lookup(extender->asked, &ticket);
+
+        if (request)
+            request_reply_json(request, 200, answer);
+        g_hash_table_remove(extender->asked, &ticket);
+    }
+}
+
+static void stop_listening(Extender *extender)
+{
+    g_clear_pointer(&extender->forwarder, forwarder_free);
+    g_hash_table_remove_all(extender->asked);
+    g_clear_pointer(&extender->listener, listener_free);
+    g_clear_pointer(&extender->certificates, certificates_free);
+}
+
+/* Takes @certificates. */
+static bool listen_with(Extender *extender, Certificates *certificates, GError **error)
+{
+    const struct MHD_OptionItem tls[] = {
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, certificates->certificate },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, certificates->key },
+        { MHD_OPTION_HTTPS_MEM_TRUST, 0, certificates->authority },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2" },
+        { MHD_OPTION_END, 0, NULL },
+    };
+    const ListenerOptions options = {
+        .address = extender->options->address,
+        .max_body_bytes = EXTENDER_MAX_BODY_BYTES,
+        .tls = tls,
+        .screen = screen,
+        .handle = handle,
+        .data = extender,
+    };
+
+    stop_listening(extender);
+    extender->certificates = certificates;
+    extender->listener = listener_new(&options, error);
+    return extender->listener != NULL;
+}
+
+/* Files that cannot be used, as in the middle of a renewal, leave the old ones in force. */
+static gboolean reread(gpointer data)
+{
+    Extender *extender = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Certificates) certificates = certificates_read(extender->options, &error);
+
+    if (certificates && extender->listener && certificates_equal(certificates, extender->certificates))
+        return G_SOURCE_CONTINUE;
+    if (certificates && listen_with(extender, g_steal_pointer(&certificates), &error))
+        g_message("extender: serving with the new certificates");
+    else
+        g_warning("extender: %s", error->message);
+    return G_SOURCE_CONTINUE;
+}
+
+Extender *extender_new(Core *core, const ExtenderOptions *options, const ClusterStatus *status, GError **error)
+{
+    g_autoptr(Extender) extender = g_new(Extender, 1);
+
+    *extender = (Extender){
+        .core = core,
+        .options = options,
+        .status = status,
+        .asked = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .chore = chore_new(answers_due_us, send_answers, extender),
+        .reread_timer = g_timeout_add_seconds(REREAD_SECONDS, reread, extender),
+    };
+    Certificates *certificates = certificates_read(options, error);
+    if (!certificates || !listen_with(extender, certificates, error))
+        return NULL;
+    return g_steal_pointer(&extender);
+}
+
+void extender_free(Extender *extender)
+{
+    if (!extender)
+        return;
+    stop_listening(extender);
+    g_source_remove(extender->reread_timer);
+    chore_free(extender->chore);
+    g_hash_table_unref(extender->asked);
+    g_free(extender);
 }

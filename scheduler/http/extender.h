@@ -28,7 +28,7 @@ bool extender_options_check(const ExtenderOptions *options, GError **error);
 void extender_options_clear(ExtenderOptions *options);
 
 /* Call only when @options->address is set, and with Config.extender set for @core. While another replica leads,
- * requests go to the address in @status, which is borrowed. */
+ * requests go to the address in @status. All three are borrowed. */
 Extender *extender_new(Core *core, const ExtenderOptions *options, const ClusterStatus *status, GError **error);
 void extender_free(Extender *extender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Extender, extender_free)

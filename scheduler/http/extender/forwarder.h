@@ -1,0 +1,23 @@
+/* Passes a standby's requests to the leader, and the leader's replies back. A replica shows the leader its own
+ * certificate, and takes for the leader only one that the same authority has made out to EXTENDER_SERVER_NAME. */
+#pragma once
+#include "scheduler/http/extender/certificates.h"
+
+#define EXTENDER_SERVER_NAME "berth-extender"
+
+enum {
+    EXTENDER_MAX_BODY_BYTES = 16 << 20
+};
+
+typedef struct Forwarder Forwarder;
+
+/* @leader is HOST:PORT. Copies both. */
+Forwarder *forwarder_new(const char *leader, const Certificates *certificates);
+
+/* Requests that are under way get a 503. */
+void forwarder_free(Forwarder *forwarder);
+
+const char *forwarder_leader(const Forwarder *forwarder);
+
+/* Sees to it that @request gets a reply. One that has been passed on once is not passed on again. */
+void forwarder_pass(Forwarder *forwarder, Request *request);
