@@ -1,0 +1,50 @@
+"""Headless Chromium, kept from reaching for anything but the page."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+
+from harness import eventually, expect, need_programs
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+class Browser(webdriver.Chrome):
+    def open(self, url, scheme="light", width=1280, height=1000):
+        self.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                             {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                             {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.get("about:blank")
+        self.get(url)
+        eventually(lambda: expect("Loading" not in self.texts(".empty"), "the page is still loading"), 90)
+
+    def texts(self, selector):
+        """Of the elements that are shown."""
+        return self.execute_script("return [...document.querySelectorAll(arguments[0])]"
+                                   ".filter(each => each.checkVisibility()).map(each => each.textContent)", selector)
+
+    def press(self, *keys):
+        self.switch_to.active_element.send_keys(*keys)
+
+
+@contextlib.contextmanager
+def chromium():
+    need_programs("chromium", "chromedriver")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        # Chromium will not start as root with its sandbox on.
+        for flag in [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]:
+            options.add_argument(flag)
+        browser = Browser(service=Service(shutil.which("chromedriver")), options=options)
+        try:
+            yield browser
+        finally:
+            browser.quit()

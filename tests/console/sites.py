@@ -1,0 +1,137 @@
+"""Clusters for berthctl and the page to show: the real scheduler on manifests, with real agents and sockets."""
+
+import contextlib
+import json
+import tempfile
+import uuid
+from pathlib import Path
+
+import objects
+from harness import eventually, expect_equal, need_root
+from hosts import Hosts
+from kube import Scheduler
+
+KINDS = {"node": "Node", "pod": "Pod", "reservation": "Reservation", "service": "Service"}
+HOSTILE = "<img src=x>\x1b[2\udcff"
+
+
+def uid_of(name):
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+
+
+def manifest(short):
+    kind = objects.kind_of(short)
+    made = {"apiVersion": "v1", "kind": KINDS[kind]} | objects.expand(short)
+    made["metadata"]["uid"] = uid_of(short[kind])
+    if "namespace" in short:
+        made["metadata"]["namespace"] = short["namespace"]
+    return made
+
+
+class Site(Scheduler):
+    def __init__(self, folder, binaries):
+        self.folder = folder
+        super().__init__(self, binaries)
+        self.url = f"http://127.0.0.1:{self.http_port}"
+        self.hosts = Hosts(self)
+        (folder / "manifests").mkdir()
+
+    def berth_command(self):
+        return [self.binaries / "berth-scheduler", f"--manifests={self.folder}/manifests", "--agent-grace=1s",
+                "--stale-after=10m", f"--agents={self.agents}", f"--key-file={self.key}",
+                f"--http=127.0.0.1:{self.http_port}"]
+
+    def write(self, name, shorts):
+        draft = self.folder / "draft"
+        draft.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": list(map(manifest, shorts))}))
+        draft.rename(self.folder / "manifests" / f"{name}.json")
+
+    def await_count(self, route, count, holds=lambda item: True):
+        eventually(lambda: expect_equal(sum(map(holds, self.items(route))), count, f"the count in {route}"), 90, 0.2)
+
+    def run(self, name, node, port, pod=None, **more):
+        """Start a process of that name, and return the key by which to end it."""
+        key = f"{name} {node} {port}"
+        self.hosts.start_workload({"process": key, "name": name, "node": node, "port": port} | more, pod and uid_of(pod))
+        return key
+
+    def end(self, key):
+        self.hosts.workloads[key].kill()
+        self.hosts.workloads[key].wait()
+
+
+@contextlib.contextmanager
+def empty_site(binaries):
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder), binaries)
+        try:
+            yield site
+        finally:
+            site.stop()
+            site.hosts.close()
+
+
+def reservation(name, node, **more):
+    return {"reservation": name, "owners": {"app": name}, "podSpec": {"nodeName": node},
+            "spec": {"allocateOnce": False}} | more
+
+
+def pod(name, namespace, **more):
+    return {"pod": name, "namespace": namespace, "labels": {"app": name.rsplit("-", 1)[0]},
+            "spec": {"hostNetwork": True}} | more
+
+
+@contextlib.contextmanager
+def small_site(binaries):
+    """Six nodes, four of them with agents, and a conflict of each severity."""
+    need_root()
+    observed = ["edge-1", "edge-2", "game-1", "worker-1"]
+    with empty_site(binaries) as site:
+        site.write("nodes", [{"node": name, "cpu": 8, "memory": "16Gi"} for name in [*observed, "game-2", "worker-2"]])
+        site.write("reservations", [
+            reservation("ingress", "edge-1", cpu=2, memory="256Mi", ports=[80, 443]),
+            reservation("gateway", "edge-2", cpu=1, memory="512Mi", ports=[443, 8443]),
+            reservation("arena", "game-1", cpu=4, memory="384Mi", ports=["7777/udp", "7778/udp"]),
+            {"service": "storefront", "namespace": "shop", "nodePort": 30080}])
+        site.start()
+        for node in observed:
+            site.hosts.start_agent(node, [])
+        site.await_count("/v1/nodes", len(observed), lambda node: node["observation"] == "fresh")
+        site.await_count("/v1/reservations", 3, lambda each: each["phase"] == "Available")
+        site.write("pods", [
+            pod("ingress-0", "edge", cpu="1500m", memory="192Mi", ports=[80, 443]),
+            pod("arena-0", "games", cpu=1, memory="128Mi", ports=["7777/udp"]),
+            pod("cache-0", "shop", cpu="500m", ports=[6379], spec={"nodeName": "worker-1", "hostNetwork": True}),
+            pod("orders-0", "shop", cpu=1, ports=[5432], spec={"nodeName": "worker-2"}),
+            pod("lobby-0", "games", cpu=1, ports=[8080], spec={"nodeName": "game-2"}),
+            pod("bastion-0", "ops", ports=[22], spec={"nodeSelector": {"kubernetes.io/hostname": "edge-1"}})])
+        site.await_count("/v1/reservations", 2, lambda each: bool(each.get("owners")))
+        for node in observed:
+            site.run("sshd", node, 22)
+            site.run("node_exporter", node, 9100)
+        site.run("envoy", "edge-1", 80, "ingress-0", memory="90Mi")
+        site.run("envoy", "edge-1", 443, "ingress-0")
+        site.run("arena", "game-1", "7777/udp", "arena-0", memory="70Mi")
+        site.run("redis-server", "worker-1", 6379, "cache-0")
+        site.run("redis-server", "worker-1", 16379, "cache-0")
+        site.run("dnsmasq", "edge-2", "127.0.0.53:53/udp")
+        site.intruder = site.run("nginx", "edge-2", 443)
+        site.run("statsd", "game-1", 9100, fails="EADDRINUSE")
+        site.await_count("/v1/conflicts", 3)
+        site.await_count("/v1/reservations", 2, lambda each: each.get("used", {}).get("memory", 0) > 60 << 20)
+        yield site
+
+
+@contextlib.contextmanager
+def large_site(binaries, count=5000):
+    """Each node has ten declared ports, and every fifth a reservation."""
+    names = [f"node-{number}" for number in range(count)]
+    with empty_site(binaries) as site:
+        site.write("all", [
+            *({"node": name} for name in names),
+            *(pod(f"server-{number}", "games", ports=[*range(9100, 9109), 10000 + number], spec={"nodeName": name})
+              for number, name in enumerate(names)),
+            *(reservation(f"spare-{name}", name, cpu=1, ports=[443]) for name in names[::5])])
+        site.start()
+        site.await_count("/v1/reservations", len(names[::5]), lambda each: each["phase"] == "Available")
+        yield site
