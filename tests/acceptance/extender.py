@@ -31,19 +31,20 @@ class Extended(Scheduler):
 class KubeScheduler:
     """It calls an extender on self.port, whether or not one is there. Only addresses and paths are changed."""
 
-    def __init__(self, plane, file="extender-control-plane/kube-scheduler.yaml"):
-        self.plane, self.port, self.process = plane, free_port(), None
+    def __init__(self, plane, file="extender-control-plane/kube-scheduler.yaml", kubeconfig=None, port=None):
+        """With a kubeconfig of its own, it also takes its Lease."""
+        self.plane, self.kubeconfig, self.port, self.process = plane, kubeconfig, port or free_port(), None
         self.config = yaml.safe_load((DEPLOY / file).read_text())
 
     def __enter__(self):
         folder, client = self.plane.folder, certificates(self.plane.folder) / "client"
-        self.config["clientConnection"] = {"kubeconfig": str(self.plane.kubeconfig), "qps": 1000, "burst": 1000}
-        self.config["leaderElection"] = {"leaderElect": False}
+        self.config["clientConnection"] = {"kubeconfig": str(self.kubeconfig or self.plane.kubeconfig), "qps": 1000}
+        self.config.setdefault("leaderElection", {})["leaderElect"] = bool(self.kubeconfig)
         for extender in self.config.get("extenders", []):
             extender["urlPrefix"] = f"https://127.0.0.1:{self.port}/{extender['urlPrefix'].rsplit('/', 1)[1]}"
             tls = extender["tlsConfig"]
             tls |= {key: str(client / path.rsplit("/", 1)[1]) for key, path in tls.items() if key.endswith("File")}
-        file = folder / f"kube-scheduler-{self.port}.yaml"
+        file = folder / f"kube-scheduler-{id(self)}.yaml"
         file.write_text(yaml.safe_dump(self.config))
         self.process = spawn(["kube-scheduler", f"--config={file}", "--secure-port=0"], folder / "kube-scheduler.log")
         return self
