@@ -12,12 +12,12 @@ typedef enum {
 
 const char *verb_name(Verb verb);
 
-/* Only a leader that has caught up and fenced its predecessor may be asked. */
+/* Whether this core leads and has caught up. Any other answers with errors. */
 bool core_can_answer(const Core *core);
 
-/* Fails, with nothing changed, if @arguments are not the verb's. Otherwise exactly one answer will carry @ticket:
- * at once, or for a bind when the write has ended. */
-bool core_ask(Core *core, Verb verb, const cJSON *arguments, guint64 ticket, Now now, GError **error);
+/* Takes @arguments, and fails with nothing changed if they are not the verb's. Otherwise exactly one answer will carry
+ * @ticket. It may have to wait for the watch to show the pod, or the pod's Binding. */
+bool core_ask(Core *core, Verb verb, cJSON *arguments, guint64 ticket, Now now, GError **error);
 
 bool core_has_answer(const Core *core);
 

@@ -83,7 +83,7 @@ static void ask_core(Extender *extender, Request *request)
 {
     const guint64 ticket = ++extender->last_ticket;
     g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) arguments = json_parse(request->body->str, &error);
+    cJSON *arguments = json_parse(request->body->str, &error);
 
     if (arguments && core_ask(extender->core, verb_of(request), arguments, ticket, clock_now(), &error))
         g_hash_table_insert(extender->asked, g_memdup2(&ticket, sizeof ticket), request);
