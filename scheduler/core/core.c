@@ -2,6 +2,7 @@
 #include "scheduler/core/binder.h"
 #include "scheduler/core/cycle.h"
 #include "scheduler/core/duty.h"
+#include "scheduler/core/extender/guests.h"
 #include "scheduler/core/fence.h"
 #include "scheduler/core/grace.h"
 #include "scheduler/core/guarding.h"
@@ -37,6 +38,7 @@ Core *core_new(const Config *config, Now now)
 static void step_down(Core *core)
 {
     outbox_close(&core->outbox);
+    desk_close(core);
     while (core->writes.head)
         duty_drop(core, core->writes.head->data);
     FOR_EACH_VALUE (PodState, pod, core->ledger->pods)
@@ -53,6 +55,7 @@ void core_free(Core *core)
     if (!core)
         return;
     step_down(core);
+    desk_clear(&core->desk);
     queue_clear(&core->queue);
     g_hash_table_unref(core->guards);
     g_ptr_array_unref(core->nominees);
@@ -80,6 +83,8 @@ static void take_over(Core *core)
     const Columns *columns = &core->ledger->columns;
 
     fence_raise(core);
+    if (core->config.extender)
+        guests_take_over(core);
     conflicts_announce(core->conflicts);
     for (guint index = 0; index < columns->count; index++) {
         if (columns->states[index] && columns->states[index]->observation)
@@ -165,6 +170,7 @@ void core_run(Core *core, Now now)
     Work *work;
     for (guint tries = 0; tries < TRIES_PER_RUN && may_decide(core) && (work = queue_pop(&core->queue, now)); tries++)
         cycle_try(core, work);
+    desk_run(core);
 }
 
 static bool has_chores(const Core *core)
@@ -172,7 +178,7 @@ static bool has_chores(const Core *core)
     const Ledger *ledger = core->ledger;
 
     return ledger->touched->len || (ledger->to_review->len && may_review(core)) || core->guards_acknowledged ||
-           (core_may_write(core) && !core->fence.raised);
+           desk_is_due(&core->desk) || (core_may_write(core) && !core->fence.raised);
 }
 
 gint64 core_due_us(const Core *core)

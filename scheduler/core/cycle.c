@@ -7,6 +7,7 @@
 #include "scheduler/core/bodies.h"
 #include "scheduler/core/diagnosis.h"
 #include "scheduler/core/duty.h"
+#include "scheduler/core/extender/guests.h"
 #include "scheduler/core/fence.h"
 #include "scheduler/core/grace.h"
 #include "scheduler/core/lifecycle/status.h"
@@ -162,6 +163,10 @@ void cycle_try(Core *core, Work *work)
     /* The end of its write queues it again. */
     if (work->write.purpose)
         return;
+    if (work->guest) {
+        guests_try(core, work);
+        return;
+    }
     if (cycle_is_held(core, work_pod(work), work->reservation)) {
         queue_park(&core->queue, core->ledger, work, CHANGE_SIGHT, RECHECK_US);
         return;

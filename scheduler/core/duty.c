@@ -55,9 +55,11 @@ void duty_resume_pod(Core *core, PodState *pod)
 {
     const Pod *object = pod->occupant.pod;
 
+    core->desk.has_news = true;
     if (pod->work && pod->work->write.purpose)
         return;
-    if (!core->fence.raised || !duty_is_pending(object) || !duty_has_pod(core, object)) {
+    const bool is_guest = pod->work && pod->work->guest;
+    if (!core->fence.raised || !duty_is_pending(object) || !(is_guest || duty_has_pod(core, object))) {
         duty_drop(core, pod->work);
         return;
     }
@@ -85,6 +87,7 @@ void duty_drop(Core *core, Work *work)
     nominees_set(core, work, NULL);
     atom_unref(work->moved_from);
     g_free(work->move_cause);
+    g_free(work->guest);
     *(work->pod ? &work->pod->work : &work->reservation->work) = NULL;
     g_free(work);
 }

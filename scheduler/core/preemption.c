@@ -223,3 +223,29 @@ bool preemption_find(Attempt *attempt, Preemption *found)
     *found = best;
     return true;
 }
+
+bool preemption_extend(Attempt *attempt, const NodeState *node, GPtrArray *victims, guint *broken_budgets)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Victim));
+    g_autoptr(GArray) more = g_array_new(FALSE, FALSE, sizeof(Victim));
+
+    FOR_EACH_PTR (PodState, state, victims)
+        g_array_append_vals(all, &(Victim){ .state = state }, 1);
+    set_lifted(attempt->ledger, all, 0, all->len, true);
+    bool helps = placement_fits(attempt, node);
+    if (!helps) {
+        list_evictable(more, attempt, node, ledger_priority(attempt->ledger, attempt->pod));
+        helps = more->len > 0 && choose_victims(attempt, node, more);
+    }
+    set_lifted(attempt->ledger, all, 0, all->len, false);
+    if (!helps)
+        return false;
+
+    for (guint i = 0; i < more->len; i++) {
+        g_ptr_array_add(victims, g_array_index(more, Victim, i).state);
+        g_array_append_vals(all, &(Victim){ .state = g_array_index(more, Victim, i).state }, 1);
+    }
+    mark_budget_breakers(all, attempt->ledger);
+    *broken_budgets = all->len > 0 ? cost_of(all).broken_budgets : 0;
+    return true;
+}

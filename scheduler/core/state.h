@@ -1,6 +1,7 @@
 /* The inside of the core, for its own files. */
 #pragma once
 #include "scheduler/core/attempt.h"
+#include "scheduler/core/extender/desk.h"
 #include "scheduler/core/inspect.h"
 #include "scheduler/core/ledger/edit.h"
 #include "scheduler/core/queue.h"
@@ -29,6 +30,7 @@ struct Core {
     guint32 list_serial[KIND_COUNT];
     Fence fence;
     Grace grace;
+    Desk desk;
 
     GQueue writes;        /* Work with a write that has not ended */
     guint unanswered;     /* actions taken and not yet reported on */

@@ -24,6 +24,8 @@ typedef struct {
     gint64 held_since_us;
 } Write;
 
+typedef struct Guest Guest;
+
 struct Work {
     PodState *pod; /* one of these two is set */
     ReservationState *reservation;
@@ -37,6 +39,7 @@ struct Work {
     gint64 next_note_us;
 
     Write write;
+    Guest *guest; /* set for a pod that kube-scheduler has asked about */
 
     Atom nominated; /* the node on which it has preempted */
     gint64 preempted_us;
