@@ -29,10 +29,10 @@ static void test_arithmetic_of_each_policy(G_GNUC_UNUSED void **state)
     static const struct {
         const char *policy, *pod, *node, *drawn;
     } rows[] = {
-        { ALIGNED, STRANGER("p", "cpu: 3"), "n1", "" },    { ALIGNED, STRANGER("p", "cpu: 3001m"), "", "" },
-        { ALIGNED, OWNER("p", "cpu: 7"), "n1", "a" },      { ALIGNED, OWNER("p", "cpu: 7001m"), "", "" },
-        { RESTRICTED, OWNER("p", "cpu: 4"), "n1", "a" },   { RESTRICTED, OWNER("p", "cpu: 5"), "", "" },
-        { REUSABLE, OWNER("p", "cpu: 11"), "n1", "a+b" },  { REUSABLE, OWNER("p", "cpu: 11001m"), "", "" },
+        { ALIGNED, STRANGER("p", "cpu: 3"), "n1", "" },   { ALIGNED, STRANGER("p", "cpu: 3001m"), "", "" },
+        { ALIGNED, OWNER("p", "cpu: 7"), "n1", "a" },     { ALIGNED, OWNER("p", "cpu: 7001m"), "", "" },
+        { RESTRICTED, OWNER("p", "cpu: 4"), "n1", "a" },  { RESTRICTED, OWNER("p", "cpu: 5"), "", "" },
+        { REUSABLE, OWNER("p", "cpu: 11"), "n1", "a+b" }, { REUSABLE, OWNER("p", "cpu: 11001m"), "", "" },
         { REUSABLE, OWNER("p", "cpu: 3"), "n1", "a" },
     };
 
@@ -48,8 +48,8 @@ static void test_pooling_takes_as_few_as_will_do_and_free_room_last(G_GNUC_UNUSE
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 10", "") BOOKED("a", "cpu: 1", "") BOOKED("b", "cpu: 1", "") BOOKED("c", "cpu: 1", "")
-                     BOOKED("d", "cpu: 3", "") BOOKED("e", "cpu: 3", ""));
+    world_add(world, NODE("n1", "cpu: 10", "") BOOKED("a", "cpu: 1", "") BOOKED("b", "cpu: 1", "")
+                         BOOKED("c", "cpu: 1", "") BOOKED("d", "cpu: 3", "") BOOKED("e", "cpu: 3", ""));
     world_add(world, OWNER("wide", "cpu: 6500m"));
     assert_string_equal(world_drawn_from(world, "wide"), "d+e");
     assert_string_equal(world_status_of(world, "a"), "Available on n1");
@@ -78,7 +78,8 @@ static void test_a_pod_on_a_reserved_port_does_not_pool(G_GNUC_UNUSED void **sta
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 4", "") RESERVATION("a", "app: x", "cpu: 2", PORT(80), "") BOOKED("b", "cpu: 2", ""));
+    world_add(world,
+              NODE("n1", "cpu: 4", "") RESERVATION("a", "app: x", "cpu: 2", PORT(80), "") BOOKED("b", "cpu: 2", ""));
     world_add(world, POD("p", "app: x", "cpu: 3", PORT(80), ""));
     world_assert_waits(world, "p", "1 Insufficient cpu");
 }
@@ -88,9 +89,11 @@ static void test_a_reservation_beats_any_score_and_order_beats_fit(G_GNUC_UNUSED
     g_autoptr(World) world = world_new(NULL);
 
     world_add(world, NODE("roomy", "cpu: 64", "") NODE("n1", "cpu: 8", "") NODE("n2", "cpu: 8", "")
-              RESERVATION_WITH("snug", "", "app: x", "cpu: 2", "", "nodeName: n1", "")
-              RESERVATION_WITH("late", "labels: {" KEY("reservation-order") ": '7'}", "app: x", "cpu: 1", "", "nodeName: n1", "")
-              RESERVATION_WITH("soon", "labels: {" KEY("reservation-order") ": '-3'}", "app: x", "cpu: 7", "", "nodeName: n2", ""));
+                         RESERVATION_WITH("snug", "", "app: x", "cpu: 2", "", "nodeName: n1", "")
+                             RESERVATION_WITH("late", "labels: {" KEY("reservation-order") ": '7'}", "app: x", "cpu: 1",
+                                              "", "nodeName: n1", "")
+                                 RESERVATION_WITH("soon", "labels: {" KEY("reservation-order") ": '-3'}", "app: x",
+                                                  "cpu: 7", "", "nodeName: n2", ""));
     world_add(world, OWNER("p1", "cpu: 2") OWNER("p2", "cpu: 2") OWNER("p3", "cpu: 2") OWNER("p4", "cpu: 2"));
     assert_string_equal(world_drawn_from(world, "p1"), "soon");
     assert_string_equal(world_drawn_from(world, "p2"), "late");
@@ -113,10 +116,16 @@ static void test_exact_match(G_GNUC_UNUSED void **state)
     g_autoptr(World) world = world_new(NULL);
 
     world_add(world, NODE("n1", "cpu: 16", "") BOOKED("two", "cpu: 2", ""));
-    world_add(world, POD_WITH("near", "labels: {app: x}, " ANNOTATED("exact-match-reservation", "{\"resourceNames\":[\"cpu\"]}"), "cpu: 1", "", ""));
+    world_add(world,
+              POD_WITH("near",
+                       "labels: {app: x}, " ANNOTATED("exact-match-reservation", "{\"resourceNames\":[\"cpu\"]}"),
+                       "cpu: 1", "", ""));
     assert_string_equal(world_node_of(world, "near"), "n1");
     assert_string_equal(world_drawn_from(world, "near"), "");
-    world_add(world, POD_WITH("same", "labels: {app: x}, " ANNOTATED("exact-match-reservation", "{\"resourceNames\":[\"cpu\"]}"), "cpu: 2000m", "", ""));
+    world_add(world,
+              POD_WITH("same",
+                       "labels: {app: x}, " ANNOTATED("exact-match-reservation", "{\"resourceNames\":[\"cpu\"]}"),
+                       "cpu: 2000m", "", ""));
     assert_string_equal(world_drawn_from(world, "same"), "two");
 }
 
@@ -125,12 +134,19 @@ static void test_affinity_terms_see_the_reservations_name(G_GNUC_UNUSED void **s
     g_autoptr(World) world = world_new(NULL);
 
     world_add(world, NODE("n1", "cpu: 16", "") BOOKED("a", "cpu: 1", "") BOOKED("b", "cpu: 4", ""));
-    world_add(world, POD_WITH("p", "labels: {app: x}, " ANNOTATED("reservation-affinity",
-        "{\"requiredDuringSchedulingIgnoredDuringExecution\":{\"reservationSelectorTerms\":[{\"matchFields\":"
-        "[{\"key\":\"metadata.name\",\"operator\":\"In\",\"values\":[\"b\"]}]}]}}"), "cpu: 1", "", ""));
+    world_add(
+        world,
+        POD_WITH(
+            "p",
+            "labels: {app: x}, " ANNOTATED(
+                "reservation-affinity",
+                "{\"requiredDuringSchedulingIgnoredDuringExecution\":{\"reservationSelectorTerms\":[{\"matchFields\":"
+                "[{\"key\":\"metadata.name\",\"operator\":\"In\",\"values\":[\"b\"]}]}]}}"),
+            "cpu: 1", "", ""));
     assert_string_equal(world_drawn_from(world, "p"), "b");
 
-    world_add(world, POD_WITH("q", "labels: {app: x}, " ANNOTATED("reservation-affinity", "{\"name\":\"c\"}"), "cpu: 1", "", ""));
+    world_add(world, POD_WITH("q", "labels: {app: x}, " ANNOTATED("reservation-affinity", "{\"name\":\"c\"}"), "cpu: 1",
+                              "", ""));
     world_assert_waits(world, "q", "reservation affinity");
     assert_int_equal(world_count_events(world, "FailedScheduling-Reservation", "0/1 reservations are available"), 1);
 }
@@ -140,7 +156,8 @@ static void test_unlisted_names_are_charged_once(G_GNUC_UNUSED void **state)
     g_autoptr(World) world = world_new(NULL);
 
     world_add(world, NODE("n1", "cpu: 8, memory: 8Gi", "")
-              RESERVATION_WITH("r", ANNOTATED("reservation-restricted-options", "{\"resources\":[\"cpu\"]}"), "app: x", "cpu: 2, memory: 4Gi", "", "", RESTRICTED));
+                         RESERVATION_WITH("r", ANNOTATED("reservation-restricted-options", "{\"resources\":[\"cpu\"]}"),
+                                          "app: x", "cpu: 2, memory: 4Gi", "", "", RESTRICTED));
     world_add(world, OWNER("inside", "cpu: 1, memory: 3Gi"));
     world_add(world, STRANGER("fits", "memory: 4Gi") STRANGER("over", "memory: 1"));
     assert_string_equal(world_node_of(world, "fits"), "n1");
@@ -151,8 +168,9 @@ static void test_hidden_room_is_booked_but_not_offered(G_GNUC_UNUSED void **stat
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 4", "")
-              RESERVATION_WITH("r", "annotations: {node.koordinator.sh/reservation: '{\"resources\":{\"cpu\":\"1\"}}'}", "app: x", "cpu: 4", "", "", ""));
+    world_add(world, NODE("n1", "cpu: 4", "") RESERVATION_WITH(
+                         "r", "annotations: {node.koordinator.sh/reservation: '{\"resources\":{\"cpu\":\"1\"}}'}",
+                         "app: x", "cpu: 4", "", "", ""));
     world_add(world, OWNER("all", "cpu: 4") STRANGER("other", "cpu: 1"));
     world_assert_waits(world, "all", "Insufficient cpu");
     world_assert_waits(world, "other", "Insufficient cpu");
@@ -164,7 +182,8 @@ static void test_a_placeholder_takes_a_pod_slot_from_all_but_its_owners(G_GNUC_U
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, "{kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 4, pods: 1}}}\n" BOOKED("r", "cpu: 1", ""));
+    world_add(world, "{kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 4, pods: 1}}}\n" BOOKED(
+                         "r", "cpu: 1", ""));
     world_add(world, STRANGER("other", "cpu: 1"));
     world_assert_waits(world, "other", "Too many pods");
     world_add(world, OWNER("p", "cpu: 1"));
@@ -173,8 +192,10 @@ static void test_a_placeholder_takes_a_pod_slot_from_all_but_its_owners(G_GNUC_U
 
 static void add_claiming(World *world, const char *name, const char *labels, const char *spec)
 {
-    g_autofree char *text = g_strdup_printf(POD_WITH("%s", "labels: {%s}, " ANNOTATED("reservation-allocated", "{\"name\":\"r\",\"uid\":\"%s\"}"), "cpu: 1", "", "%s"),
-                                            name, labels, world_reservation(world, "r")->meta.uid, spec);
+    g_autofree char *text = g_strdup_printf(
+        POD_WITH("%s", "labels: {%s}, " ANNOTATED("reservation-allocated", "{\"name\":\"r\",\"uid\":\"%s\"}"), "cpu: 1",
+                 "", "%s"),
+        name, labels, world_reservation(world, "r")->meta.uid, spec);
     world_add(world, text);
 }
 
@@ -207,8 +228,8 @@ static void test_reusable_reservations_of_one_owner_spread(G_GNUC_UNUSED void **
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("big", "cpu: 640", "") NODE("small", "cpu: 2", "") BOOKED("a", "cpu: 1", REUSABLE) BOOKED("b", "cpu: 1", REUSABLE)
-                     RESERVATION("c", "app: y", "cpu: 1", "", REUSABLE));
+    world_add(world, NODE("big", "cpu: 640", "") NODE("small", "cpu: 2", "") BOOKED("a", "cpu: 1", REUSABLE)
+                         BOOKED("b", "cpu: 1", REUSABLE) RESERVATION("c", "app: y", "cpu: 1", "", REUSABLE));
     assert_string_equal(world_status_of(world, "a"), "Available on big");
     assert_string_equal(world_status_of(world, "b"), "Available on small");
     assert_string_equal(world_status_of(world, "c"), "Available on big");
@@ -233,8 +254,9 @@ static void test_pre_allocation_that_is_required_waits_for_a_pod(G_GNUC_UNUSED v
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 6", "") RESERVATION_WITH("r", "labels: {" KEY("pre-allocation-required") ": 'true'}", "app: x", "cpu: 2", PORT(80), "",
-                                                              "allocatePolicy: Restricted, preAllocation: true"));
+    world_add(world, NODE("n1", "cpu: 6", "")
+                         RESERVATION_WITH("r", "labels: {" KEY("pre-allocation-required") ": 'true'}", "app: x",
+                                          "cpu: 2", PORT(80), "", "allocatePolicy: Restricted, preAllocation: true"));
     assert_string_equal(world_status_of(world, "r"), "Pending");
     world_observe(world, "n1", 1 << 30);
     world_add(world, POD("p", "app: x", "cpu: 1", PORT(80), "nodeName: n1, hostNetwork: true"));
@@ -248,8 +270,9 @@ static void test_what_is_not_supported_says_so(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 6", "") BOOKED("r", "cpu: 1", RESTRICTED ", preAllocation: true, preAllocationPolicy: {mode: Cluster}")
-                     POD("p", KEY("operating-mode") ": Reservation", "cpu: 1", "", ""));
+    world_add(world, NODE("n1", "cpu: 6", "")
+                         BOOKED("r", "cpu: 1", RESTRICTED ", preAllocation: true, preAllocationPolicy: {mode: Cluster}")
+                             POD("p", KEY("operating-mode") ": Reservation", "cpu: 1", "", ""));
     assert_string_equal(world_status_of(world, "r"), "Pending");
     assert_string_equal(world_node_of(world, "p"), "n1");
     assert_int_equal(world_count_events(world, "NotSupported", "mode: Cluster is not supported"), 1);
