@@ -6,6 +6,7 @@ metadata:
   namespace: berth-system
   labels: {app.kubernetes.io/name: berth-scheduler}
 spec:
+  publishNotReadyAddresses: true # a replica hears the agents while it is still reading the cluster
   selector: {app.kubernetes.io/name: berth-scheduler}
   ports:
     - {name: agents, port: 7420, targetPort: agents}

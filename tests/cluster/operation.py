@@ -87,11 +87,20 @@ def key_rotation_loses_no_report(cluster):
     old = base64.b64decode(kubectl("get", "secret/berth-key", "-o", "jsonpath={.data.key}")).decode().split()[0]
     new = secrets.token_hex(32)
     with nothing_is_missed(cluster):
-        for lines in ([old, new], [new, old], [new]):
+        for step, (lines, logged) in enumerate((([new, old], "two keys"), ([new], "one key"))):
             kubectl("patch", "secret/berth-key", "-p", json.dumps({"stringData": {"key": "\n".join(lines)}}))
-            for workload in ("deployment/berth-scheduler", "daemonset/berth-agent"):
-                cluster.restart(workload)
-                cluster.settle()
+            # The agents first, so that for a while they have a key that the schedulers lack.
+            for port, name in enumerate(("berth-agent", "berth-scheduler"), start=8210 + 2 * step):
+                refresh_secrets(cluster, name, logged)
+                with host_daemon("node2", port):
+                    cluster.await_item("ports", node="node2", port=port, observed=True)
+
+
+def refresh_secrets(cluster, name, logged):
+    """A change to a pod makes the kubelet update its volumes without the usual minute's wait."""
+    for pod in (pod["metadata"]["name"] for pod in cluster.own_pods(name)):
+        kubectl("annotate", "--overwrite", "pod", pod, f"refreshed={time.time()}")
+        soon(lambda: expect(f"holds {logged}" in kubectl("logs", pod), f"{pod} has not read the key file"))
 
 
 def unreported_node_gives_out_no_ports(cluster):
