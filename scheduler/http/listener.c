@@ -199,27 +199,36 @@ static struct MHD_Daemon *start_daemon(Listener *listener, int descriptor)
                             MHD_OPTION_END);
 }
 
-Listener *listener_new(const ListenerOptions *options, GError **error)
+static bool start(Listener *listener, GError **error)
 {
     static GSourceFuncs functions = { .dispatch = run_daemon };
-    g_autoptr(Listener) listener = g_new0(Listener, 1);
+    const ListenerOptions *options = &listener->options;
 
-    listener->options = *options;
     const int descriptor = open_socket(listener, options->address, error);
     if (descriptor < 0)
-        return NULL;
+        return false;
     struct MHD_Daemon *daemon = start_daemon(listener, descriptor);
-    if (!daemon) {
-        error_set(error, BERTH_ERROR_SYSTEM, "cannot serve on %s%s", options->address,
-                  options->tls ? ": check that the certificate, its key and the authority are PEM, and match" : "");
-        return NULL;
-    }
+    if (!daemon)
+        return error_set(error, BERTH_ERROR_SYSTEM, "cannot serve on %s%s", options->address,
+                         options->tls ? ": check that the certificate, its key and the authority are PEM, and match"
+                                      : "");
+
     GSource *source = g_source_new(&functions, sizeof(DaemonSource));
     listener->source = (DaemonSource *)source;
     listener->source->daemon = daemon;
     g_source_add_unix_fd(source, MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, G_IO_IN);
     g_source_attach(source, NULL);
-    return g_steal_pointer(&listener);
+    return true;
+}
+
+Listener *listener_new(const ListenerOptions *options, GError **error)
+{
+    Listener *listener = g_new0(Listener, 1);
+
+    listener->options = *options;
+    if (!start(listener, error))
+        g_clear_pointer(&listener, listener_free);
+    return listener;
 }
 
 void listener_free(Listener *listener)

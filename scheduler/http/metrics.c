@@ -194,16 +194,16 @@ static void write_api_server(Page *page, const ClusterStatus *cluster)
         labelled(page, "code", classes[i], cluster->replies[i]);
     single(page, "berth_api_throttled_requests_total", "Requests answered with 429.", cluster->throttled);
     begin(page, "berth_api_lists_total", "Lists begun, by resource.");
-    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+    for (guint kind = 0; kind < KIND_COUNT; kind++)
         labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].lists);
     begin(page, "berth_api_watches_total", "Watches begun, by resource.");
-    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+    for (guint kind = 0; kind < KIND_COUNT; kind++)
         labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].watches);
     begin(page, "berth_api_changes_total", "Watch events applied, by resource.");
-    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+    for (guint kind = 0; kind < KIND_COUNT; kind++)
         labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].changes);
     begin(page, "berth_api_unreadable_objects_total", "Objects skipped as unreadable, by resource.");
-    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+    for (guint kind = 0; kind < KIND_COUNT; kind++)
         labelled(page, "resource", kind_info(kind)->plural, cluster->kinds[kind].unreadable);
     single(page, "berth_leases_won_total", "Times that this replica won the Lease.", cluster->leases_won);
 }
