@@ -16,7 +16,7 @@ static void check_reserved(Survey *survey, const ReservationState *reservation, 
 {
     const Stakes stakes = survey_stakes(survey, port);
     const Subject taken = { .kind = CONFLICT_RESERVED_PORT_TAKEN, .port = *port };
-    const Service *service = survey_node_port(survey, port);
+    const Service *service = ledger_node_port(survey->ledger, port);
 
     if (service)
         survey_add(survey, (Finding){ .subject = taken, .reservation = reservation, .service = service });

@@ -97,7 +97,7 @@ static void check_stakes(Survey *survey, const Suspect *suspect)
 static void check_server(Survey *survey, const Suspect *suspect)
 {
     const Port *port = &suspect->socket->port;
-    const Service *service = survey_node_port(survey, port);
+    const Service *service = ledger_node_port(survey->ledger, port);
     const Pod *pod = tenant_pod(suspect->tenant);
 
     if (service) {

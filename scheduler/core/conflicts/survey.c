@@ -119,17 +119,6 @@ Stakes survey_stakes(const Survey *survey, const Port *port)
     return high > low ? (Stakes){ all + low, high - low } : (Stakes){ 0 };
 }
 
-const Service *survey_node_port(const Survey *survey, const Port *port)
-{
-    const Claims claims = ledger_claims(survey->ledger, port);
-
-    FOR_EACH (claim, claims) {
-        if (claim->kind == CLAIM_NODE_PORT)
-            return claim->service;
-    }
-    return NULL;
-}
-
 static void add_stakes(Survey *survey, const Occupant *occupant)
 {
     FOR_EACH (port, occupant->pod->ports) {

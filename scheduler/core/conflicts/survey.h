@@ -79,8 +79,6 @@ bool survey_has_reached(Survey *survey, gint64 time_us);
 /* The stakes with the number and protocol of @port. */
 Stakes survey_stakes(const Survey *survey, const Port *port);
 
-const Service *survey_node_port(const Survey *survey, const Port *port);
-
 /* A placeholder or pod that the cluster has, and not one whose write is under way. */
 bool occupant_is_real(const Occupant *occupant);
 

@@ -1,8 +1,6 @@
 #include "scheduler/http/api/fields.h"
 #include "scheduler/http/api/listing.h"
 
-const Service *ledger_node_port(const Ledger *ledger, const Port *port);
-
 enum {
     PORT_NUMBERS = G_MAXUINT16 + 1,
     SOCKETS_PER_CALL = 2048, /* a node with more is written one range of numbers at a time */
