@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <nanomsg/nn.h>
+#include <poll.h>
 #include <sys/epoll.h>
 
 #include "common/wire/address.h"
@@ -12,6 +13,8 @@
 enum {
     TICK_MS = 500,
     BATCH_BYTES = 128 * 1024,
+    LINGER_MS = 3,
+    LINGER_FROM_CONNECTIONS = 500,
 };
 
 /* An epoll event carries an endpoint's id, 0 being the channel, and this bit if it is about sending. */
@@ -32,6 +35,7 @@ typedef struct {
     Line *listener;
     Sweeper *sweeper;
     gint64 tick_at_us;
+    guint64 connections; /* of the listener, at the last tick */
     RelayExit exit;
 } Relay;
 
@@ -161,8 +165,22 @@ static void tick(Relay *relay)
         return;
     relay->tick_at_us = now_us + TICK_MS * G_TIME_SPAN_MILLISECOND;
     relay->exit = sweeper_tick(relay->sweeper, now_us, &news);
+    relay->connections = news.connections;
     channel_queue(&relay->channel,
                   (Frame){ .type = FRAME_STATS, .endpoint_id = relay->listener->id, .size = sizeof(news) }, &news);
+}
+
+/* With many agents, waking for each heartbeat costs more than handling it. So requests gather for a moment after each
+ * batch, while replies still go out at once. */
+static void linger(Relay *relay)
+{
+    const gint64 until_us = g_get_monotonic_time() + LINGER_MS * G_TIME_SPAN_MILLISECOND;
+    struct pollfd channel = { .fd = relay->channel.fd, .events = POLLIN };
+    gint64 left_us = 0;
+
+    while (!relay->exit && (left_us = until_us - g_get_monotonic_time()) > 0 &&
+           ppoll(&channel, 1, &(struct timespec){ .tv_nsec = left_us * 1000 }, NULL) > 0)
+        read_channel(relay);
 }
 
 RelayExit relay_loop(int channel_fd)
@@ -182,9 +200,13 @@ RelayExit relay_loop(int channel_fd)
         for (int i = 0; i < count; i++)
             handle_event(&relay, events[i].data.u64);
         tick(&relay);
+
+        const size_t batch_bytes = relay.channel.output->len;
         /* This blocks while the program is busy, which pushes back on the peers. */
         if (!channel_flush(&relay.channel))
             return RELAY_EXIT_CHANNEL;
+        if (relay.connections >= LINGER_FROM_CONNECTIONS && batch_bytes > 0 && batch_bytes < BATCH_BYTES)
+            linger(&relay);
     }
     return relay.exit;
 }
