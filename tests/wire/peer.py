@@ -1,0 +1,110 @@
+"""The protocol of docs/wire.md over plain sockets, to say what berth's own programs never would."""
+
+import json
+import secrets
+import socket
+import struct
+import zlib
+
+from harness import expect, expect_equal
+from nacl import bindings
+
+REQ_GREETING, REP_GREETING = b"\0SP\0\0\x30\0\0", b"\0SP\0\0\x31\0\0"
+REQUEST_ID = b"\x80\0\0\1"
+TO_SCHEDULER, TO_AGENT = 1, 2
+USAGE = {"memoryTotal": 1 << 36, "memoryAvailable": 1 << 35, "cpuTotal": 1000, "cpuUsed": -1,
+         "ephemeral": [32768, 60999]}
+
+
+def seal(key, body, direction=TO_SCHEDULER, compress=False, stated_size=None, version=1):
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    nonce = secrets.token_bytes(24)
+    header = b"berth" + struct.pack(">BBBI", version, direction, compress, stated_size or len(body)) + nonce
+    content = zlib.compress(body) if compress else body
+    return header + bindings.crypto_aead_xchacha20poly1305_ietf_encrypt(content, header, nonce, key)
+
+
+def unseal(key, message):
+    content = bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(message[36:], message[:36], message[12:36], key)
+    return json.loads(zlib.decompress(content) if message[7] else content)
+
+
+def sockets(*ports):
+    return [{"id": f"{port:x}", "protocol": "TCP", "address": "0.0.0.0", "port": port} for port in ports]
+
+
+def endpoint(address):
+    """The family and socket address of an ipc:// address, or of a tcp:// one on loopback."""
+    if address.startswith("ipc://"):
+        return socket.AF_UNIX, address.removeprefix("ipc://")
+    return socket.AF_INET, ("127.0.0.1", int(address.rpartition(":")[2]))
+
+
+def connect(address):
+    family, where = endpoint(address)
+    connection = socket.socket(family)
+    try:
+        connection.settimeout(20)
+        connection.connect(where)
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def frame(message, request_id=REQUEST_ID):
+    return struct.pack(">Q", len(request_id) + len(message)) + request_id + message
+
+
+def read(connection, size):
+    data = b""
+    while len(data) < size:
+        more = connection.recv(size - len(data))
+        expect(more, "the connection has ended")
+        data += more
+    return data
+
+
+def read_frame(connection):
+    """The request's id, and the message."""
+    data = read(connection, *struct.unpack(">Q", read(connection, 8)))
+    return data[:4], data[4:]
+
+
+class Caller:
+    """The agent of n1, one request at a time, over TCP."""
+
+    def __init__(self, rig, address):
+        self.key, self.session, self.counter, self.sequence = rig.key, {}, 0, 0
+        self.connection = rig.enter_context(connect(address))
+        self.connection.sendall(REQ_GREETING)
+        expect_equal(read(self.connection, 8), REP_GREETING, "the greeting")
+
+    def send(self, message):
+        self.connection.sendall(frame(message))
+
+    def receive(self):
+        return unseal(self.key, read_frame(self.connection)[1])
+
+    def request(self, kind, **members):
+        self.counter += 1
+        return {"type": kind, "node": "n1", "nonce": secrets.token_hex(16), **self.session,
+                "counter": f"{self.counter:x}", **members}
+
+    def report(self, more=False, **report):
+        """The next report, to be sent."""
+        return self.request("report", sequence=f"{self.sequence + 1:x}", more=more, report=report)
+
+    def ask(self, request):
+        """Returns the sealed request, and the reply."""
+        message = seal(self.key, request)
+        self.send(message)
+        reply = self.receive()
+        expect_equal(reply["nonce"], request["nonce"], "the reply's nonce")
+        self.sequence += request["type"] == "report"
+        return message, reply
+
+    def hello(self):
+        message, offer = self.ask(self.request("hello"))
+        self.session, self.counter, self.sequence = {"run": offer["run"], "session": offer["session"]}, 0, 0
+        return message

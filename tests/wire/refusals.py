@@ -1,0 +1,91 @@
+"""Bad messages are refused and counted, and change nothing."""
+
+import secrets
+
+from harness import eventually, expect, expect_equal
+from peer import TO_AGENT, USAGE, Caller, seal, sockets
+from rig import Agents, Scheduler
+
+
+def refused(scheduler, cause):
+    return scheduler.metric(f'berth_agent_refused_messages_total{{cause="{cause}"}}')
+
+
+def expect_refusal(scheduler, caller, message, cause):
+    before, table = refused(scheduler, cause), scheduler.observed()
+    caller.send(message)
+    eventually(lambda: expect_equal(refused(scheduler, cause), before + 1, f"the count of {cause}"))
+    expect_equal(scheduler.observed(), table, f"the table after a refusal for {cause}")
+
+
+def bad_messages_are_counted_and_change_nothing(rig):
+    scheduler = Scheduler(rig)
+    caller = Caller(rig, scheduler.address)
+    caller.hello()
+    caller.ask(caller.report(snapshot=True, opened=sockets(80), usage=USAGE))
+    delta, bomb = caller.report(opened=sockets(81)), b" " * (200 << 20)
+    for message, cause in (
+        (seal(secrets.token_bytes(32), delta), "key"),
+        (seal(rig.key, delta)[:-1], "key"),
+        (seal(rig.key, delta)[:20], "malformed"),
+        (b"", "malformed"),
+        (seal(rig.key, delta, direction=TO_AGENT), "malformed"),
+        (seal(rig.key, b"[" * 100000), "malformed"),
+        (seal(rig.key, {**delta, "report": 7}), "malformed"),
+        (seal(rig.key, delta, version=2), "version"),
+        (seal(rig.key, {**delta, "padding": "x" * (256 << 10)}), "oversized"),
+        (seal(rig.key, bomb[:2 << 20], compress=True), "oversized"),
+        (seal(rig.key, bomb, compress=True, stated_size=1000), "oversized"),
+    ):
+        expect_refusal(scheduler, caller, message, cause)
+    caller.ask(delta)
+    scheduler.await_ports(80, 81)
+
+
+def replays_are_refused_before_and_after_a_restart(rig):
+    scheduler = Scheduler(rig)
+    caller = Caller(rig, scheduler.address)
+    hello = caller.hello()
+    recorded = [caller.ask(caller.report(snapshot=True, opened=sockets(80), usage=USAGE))[0],
+                caller.ask(caller.report(opened=sockets(81)))[0]]
+    replayer = Caller(rig, scheduler.address)
+    replayer.send(hello)
+    replayer.receive()
+    caller.ask(caller.report(closed=["50", "51"]))
+    scheduler.await_ports()
+    for message in recorded:
+        expect_refusal(scheduler, replayer, message, "replay")
+
+    scheduler.crash_and_restart()
+    replayer = Caller(rig, scheduler.address)
+    replayer.send(hello)
+    for message in recorded:
+        expect_refusal(scheduler, replayer, message, "session")
+    scheduler.await_node(observation="none")
+
+
+def half_a_snapshot_changes_nothing_and_a_gap_asks_for_another(rig):
+    scheduler = Scheduler(rig)
+    caller = Caller(rig, scheduler.address)
+    caller.hello()
+    caller.ask(caller.report(snapshot=True, opened=sockets(80), usage=USAGE))
+    caller.hello()
+    caller.ask(caller.report(snapshot=True, opened=sockets(81), more=True))
+    expect_equal(scheduler.observed(), [80], "the table halfway")
+    caller.ask(caller.report(snapshot=True, opened=sockets(82), usage=USAGE))
+    expect_equal(scheduler.observed(), [81, 82], "the whole table")
+    caller.sequence += 1
+    expect("session" in caller.ask(caller.report(opened=sockets(83)))[1], "a gap brings no new session")
+    expect_equal(scheduler.observed(), [81, 82], "the table after a gap")
+
+
+def both_sides_point_to_a_wrong_key(rig):
+    scheduler = Scheduler(rig)
+    wrong = rig.write_keys("wrong", secrets.token_bytes(32))
+    Agents(rig, f"--scheduler={scheduler.address}", f"--key-file={wrong}").await_line("has the same key")
+    expect_equal(scheduler.log.read_text().count("the same --key-file"), 1, "the number of warnings")
+    scheduler.await_node(observation="none")
+
+
+CASES = [bad_messages_are_counted_and_change_nothing, replays_are_refused_before_and_after_a_restart,
+         half_a_snapshot_changes_nothing_and_a_gap_asks_for_another, both_sides_point_to_a_wrong_key]
