@@ -96,7 +96,7 @@ TEST(guard_admits_only_owners_even_in_cgroups_made_later)
     assert_int_equal(bind_as(POD_A "/app", NULL, 65534, reserved), 0);
     assert_int_equal(bind_as(SYSTEMD_POD_A "/app.scope", NULL, 0, reserved), 0);
     assert_int_equal(bind_as(POD_B "/app", NULL, 0, reserved), EADDRINUSE);
-    assert_int_equal(bind_as(POD_B "/app/" POD_A, NULL, 0, reserved), EADDRINUSE);
+    assert_int_equal(bind_as(POD_B "/nest/" POD_A, NULL, 0, reserved), EADDRINUSE);
     assert_int_equal(bind_as("pod" UID_A, NULL, 0, reserved), EADDRINUSE);
     assert_int_equal(bind_as(POD_A "/app", NULL, 0, (Endpoint){ "127.0.0.1", 80, 0 }), 0);
     assert_int_equal(bind_as(POD_B "/app", NULL, 0, (Endpoint){ "127.0.0.2", 80, 0 }), 0);
