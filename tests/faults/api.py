@@ -140,7 +140,7 @@ def descriptors_run_out(world):
     resource.prlimit(pid, resource.RLIMIT_NOFILE, (10, limits[1]))
     visitors = [socket.create_connection(("127.0.0.1", replica.http_port)) for _ in range(20)]
     replica.proxy.cut()
-    replica.await_log("cannot watch pods")
+    replica.await_log("cannot use the Lease")
     world.create_contest()
     ticks = cpu_ticks(pid)
     time.sleep(2)

@@ -6,6 +6,7 @@ import subprocess
 import threading
 
 from harness import ROOT, expect, expect_equal
+from kube import free_port
 from world import BINDING, EVENTS, LIST_PODS, NAMESPACE, PODS, patiently
 
 CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/reservations.scheduling.koordinator.sh"
@@ -46,7 +47,7 @@ def client_certificate_inline(world):
 
 
 def another_name_is_verified(world):
-    binds_with(world, {"token": world.new_token()}, tls_server_name="localhost")
+    binds_with(world, {"token": world.new_token()}, tls_server_name="kubernetes.default")
 
 
 def a_server_that_cannot_be_verified_gets_no_token(world):
@@ -151,7 +152,8 @@ def warnings_go_beside_bindings_and_other_events_after(world):
 
 
 def wrong_usage_exits_with_2_and_other_failures_with_1(world):
-    common = [f"--key-file={world.key}", f"--agents=ipc://{world.plane.folder}/usage", "--http=127.0.0.1:0",
+    common = [f"--key-file={world.key}", f"--agents=ipc://{world.plane.folder}/usage",
+              f"--http=127.0.0.1:{free_port()}",
               f"--kubeconfig={world.plane.folder}/absent"]
     for flags, status, says in (
         (common[1:], 2, "--key-file is required"),
@@ -162,7 +164,7 @@ def wrong_usage_exits_with_2_and_other_failures_with_1(world):
         (common + ["--manifests=."], 2, "--manifests"),
         (common + ["--extender=127.0.0.1:1"], 2, "--extender"),
         (common + ["--http=nonsense"], 2, "nonsense"),
-        (common + ["--alertmanager=ftp://127.0.0.1"], 2, "ftp"),
+        (common + ["--alertmanager=ftp://127.0.0.1"], 2, "Alertmanager"),
         (common + [f"--key-file={world.plane.folder}/no-key"], 1, "no-key"),
         (common, 1, "absent"),
     ):
