@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "scheduler/cli/flags.h"
 
-#define HELP_COMMAND "^  ([a-z]+) +(.*)$"
+#define HELP_COMMAND "^  ([a-z]+)  +(.*)$"
 #define HELP_FLAG "^  (?:(-[a-z]), )?(--[a-z-]+)(?:=(\\S+))? +(.*)$"
 
 enum {

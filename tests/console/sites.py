@@ -103,8 +103,7 @@ def small_site(binaries):
             pod("arena-0", "games", cpu=1, memory="128Mi", ports=["7777/udp"]),
             pod("cache-0", "shop", cpu="500m", ports=[6379], spec={"nodeName": "worker-1", "hostNetwork": True}),
             pod("orders-0", "shop", cpu=1, ports=[5432], spec={"nodeName": "worker-2"}),
-            pod("lobby-0", "games", cpu=1, ports=[8080], spec={"nodeName": "game-2"}),
-            pod("bastion-0", "ops", ports=[22], spec={"nodeSelector": {"kubernetes.io/hostname": "edge-1"}})])
+            pod("lobby-0", "games", cpu=1, ports=[8080], spec={"nodeName": "game-2"})])
         site.await_count("/v1/reservations", 2, lambda each: bool(each.get("owners")))
         for node in observed:
             site.run("sshd", node, 22)
@@ -118,6 +117,9 @@ def small_site(binaries):
         site.intruder = site.run("nginx", "edge-2", 443)
         site.run("statsd", "game-1", 9100, fails="EADDRINUSE")
         site.await_count("/v1/conflicts", 3)
+        site.write("waiting", [
+            pod("bastion-0", "ops", ports=[22], spec={"nodeSelector": {"kubernetes.io/hostname": "edge-1"}})])
+        eventually(lambda: site.items("/v1/explain/ops/bastion-0"), 90)
         site.await_count("/v1/reservations", 2, lambda each: each.get("used", {}).get("memory", 0) > 60 << 20)
         yield site
 

@@ -19,7 +19,7 @@ export class PortBook {
       if (claim.node && !named.has(claim.node)) named.set(claim.node, { name: claim.node });
     }
     this.#ports = ports;
-    this.nodes = [...named.values()].sort((a, b) => !a.conflicts - !b.conflicts || byName(a.name, b.name));
+    this.nodes = [...named.values()].sort((a, b) => byName(a.name, b.name));
   }
 
   // A NodePort is on every node.

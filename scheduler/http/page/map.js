@@ -2,7 +2,7 @@
 import { PortBook } from "./book.js";
 import { drawEach, el, setText } from "./dom.js";
 import { Grid } from "./grid.js";
-import { counted, portName, severityOf } from "./words.js";
+import { counted, gravestFirst, portName, severityOf } from "./words.js";
 
 const MOST_CLAIMS = 20;
 const STATES = {
@@ -10,8 +10,12 @@ const STATES = {
   declared: (claim) => claim.pod || claim.service,
   observed: (claim) => claim.observed,
 };
-const SIGHTS = { fresh: "Its agent is reporting.", stale: "Its agent is silent; this is its last report." };
-const sightOf = (node) => (Object.hasOwn(SIGHTS, node.observation) ? node.observation : "none");
+const SIGHTS = {
+  fresh: {},
+  stale: { badge: "stale", tone: "warning", note: "The node's agent is silent; this is its last report." },
+  none: { badge: "no report", tone: "plain", note: "No agent has reported, so the node's sockets are unknown." },
+};
+const sightOf = (node) => SIGHTS[node.observation] ?? SIGHTS.none;
 
 export class PortMap {
   #section;
@@ -29,16 +33,19 @@ export class PortMap {
 
   show(book, conflicts, terms) {
     const { rows, columns } = book.select(terms);
+    const troubled = new Map([...conflicts].sort(gravestFirst).reverse().map((conflict) => [conflict.node, conflict]));
+    const byTrouble = (a, b) => (a && b ? gravestFirst(a, b) : !a - !b);
+    rows.sort((a, b) => byTrouble(troubled.get(a.name), troubled.get(b.name)));
+
     const empty = !rows.length || !columns.length;
     this.#book = book;
     this.#rows = rows;
     this.#columns = columns;
     this.#severities = new Map(conflicts.map((conflict) => [conflict.kind, severityOf(conflict)]));
 
-    setText(this.#section.querySelector(".count"), `${counted(rows.length, "node")} × ${counted(columns.length, "port")}`);
-    setText(this.#section.querySelector(".empty"),
-      terms.length ? "No port matches." : "No port is reserved, declared or observed.");
-    for (const part of this.#section.querySelector(".card").children) part.hidden = part.matches(".empty") !== empty;
+    setText(this.#part(".count"), `${counted(rows.length, "node")} × ${counted(columns.length, "port")}`);
+    setText(this.#part(".empty"), terms.length ? "No port matches." : "No port is reserved, declared or observed.");
+    for (const part of this.#part(".card").children) part.hidden = part.matches(".empty") !== empty;
     if (empty) return this.#grid.show(0, 0, [0, 0]);
 
     const chosen = this.#find(this.#chosen) ?? this.#firstOfNote();
@@ -48,11 +55,16 @@ export class PortMap {
 
   // Chooses a conflict's cell. False if the map lacks it.
   locate(conflict) {
-    const found = this.#find({ node: conflict.node, port: conflict.port ? portName(conflict) : this.#columns[0]?.name });
+    const port = conflict.port ? portName(conflict) : this.#columns[0]?.name;
+    const found = this.#find({ node: conflict.node, port });
     if (!found) return false;
     this.#grid.choose(...found);
-    this.#section.querySelector("#map").focus();
+    this.#part("#map").focus();
     return true;
+  }
+
+  #part(selector) {
+    return this.#section.querySelector(selector);
   }
 
   #find(place) {
@@ -80,9 +92,8 @@ export class PortMap {
 
   rowHeading(row) {
     const node = this.#rows[row];
-    const sight = sightOf(node);
-    return el("div", { title: node.name }, el("span.name", node.name),
-      sight !== "fresh" && el(`span.badge.${sight === "stale" ? "warning" : "plain"}`, sight === "stale" ? sight : "no report"));
+    const { badge, tone } = sightOf(node);
+    return el("div", { title: node.name }, el("span.name", node.name), badge && el(`span.badge.${tone}`, badge));
   }
 
   columnHeading(column) {
@@ -114,13 +125,18 @@ export class PortMap {
     const notes = [
       !claims.length && "Nothing is known to claim this port.",
       claims.length > MOST_CLAIMS && `And ${claims.length - MOST_CLAIMS} more; berthctl ports lists them all.`,
-      SIGHTS[sightOf(node)] ?? "No agent has reported, so only declarations are known.",
+      sightOf(node).note,
     ];
-    drawEach(this.#section.querySelector("#detail"),
-      [{ heading }, ...claims.slice(0, MOST_CLAIMS).map((claim) => ({ claim })), ...notes.filter(Boolean).map((note) => ({ note }))],
-      (part) => (part.heading ? drawHeading(part.heading) : part.claim ? drawClaim(part.claim) : el("p.note", part.note)));
+    const parts = [
+      [drawHeading, heading],
+      ...claims.slice(0, MOST_CLAIMS).map((claim) => [drawClaim, claim]),
+      ...notes.filter(Boolean).map((note) => [drawNote, note]),
+    ];
+    drawEach(this.#part("#detail"), parts, ([draw, value]) => draw(value));
   }
 }
+
+const drawNote = (note) => el("p.note", note);
 
 function drawHeading({ port, node, conflict, severity }) {
   return el("div", el("h3", `${port} on ${node}`), conflict && el(`span.badge.${severity}`, conflict));

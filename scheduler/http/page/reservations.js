@@ -22,7 +22,8 @@ export class ReservationList {
   show(all, terms) {
     const shown = all.filter((each) => matches(terms, { ...each, reservation: each.name, kind: each.reason }));
     setText(this.#section.querySelector(".count"), shownOf(shown.length, all.length));
-    this.#list.show(shown.sort((a, b) => rank(a) - rank(b)), all.length ? "No reservation matches." : "No reservations.");
+    shown.sort((a, b) => rank(a) - rank(b));
+    this.#list.show(shown, all.length ? "No reservation matches." : "No reservations.");
   }
 }
 
