@@ -1,5 +1,6 @@
 #include "scheduler/core/duty.h"
 
+#include "scheduler/core/extender/guests.h"
 #include "scheduler/core/nominees.h"
 #include "scheduler/core/writes.h"
 
@@ -87,7 +88,7 @@ void duty_drop(Core *core, Work *work)
     nominees_set(core, work, NULL);
     atom_unref(work->moved_from);
     g_free(work->move_cause);
-    g_free(work->guest);
+    guest_free(work->guest);
     *(work->pod ? &work->pod->work : &work->reservation->work) = NULL;
     g_free(work);
 }

@@ -44,9 +44,7 @@ static cJSON *give_verdict(Core *core, const Question *question, PodState *pod)
     case VERB_PRIORITIZE:
         return verb_prioritize(core, question);
     case VERB_PREEMPT:
-        if (!pod->work || !pod->work->guest)
-            guests_admit(core, pod);
-        return verb_preempt(core, question);
+        return verb_preempt(core, question, pod);
     default:
         return verb_check_bind(core, question, pod);
     }

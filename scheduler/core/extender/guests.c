@@ -8,25 +8,41 @@
 #include "scheduler/core/nominees.h"
 #include "scheduler/core/order.h"
 #include "scheduler/core/placement.h"
+#include "scheduler/core/preemption.h"
 #include "scheduler/core/writes.h"
 
 #define RECHECK_US G_TIME_SPAN_MINUTE
 
 /* A touch can lose to another write, so it is repeated, at doubling intervals, until kube-scheduler asks again. If it
  * never does, its own filters are what refuse the pod now, and it will see for itself when that changes. */
-#define TOUCH_INTERVAL_US (2 * G_TIME_SPAN_SECOND)
+#define TOUCH_INTERVAL_US G_TIME_SPAN_SECOND
 enum {
-    TOUCHES_MAX = 5
+    TOUCHES_MAX = 6
 };
 
-/* One block, so that g_free() frees it. */
+typedef struct {
+    GByteArray *bits; /* by node index; NULL while no node is marked */
+    bool all;
+} Marks;
+
 struct Guest {
-    bool refused, all_marked;
-    guint touches;
-    gint64 next_touch_us;
-    guint count;
-    guint8 marked[]; /* a bit for each node index below @count */
+    Marks marks[MARK_COUNT];
+    guint touches; /* since kube-scheduler last asked */
+    gint64 touched_us;
 };
+
+static void marks_clear(Marks *marks)
+{
+    g_clear_pointer(&marks->bits, g_byte_array_unref);
+    marks->all = false;
+}
+
+void guest_free(Guest *guest)
+{
+    for (Mark mark = 0; guest && mark < MARK_COUNT; mark++)
+        marks_clear(&guest->marks[mark]);
+    g_free(guest);
+}
 
 void guests_begin_attempt(Core *core, const Pod *pod)
 {
@@ -34,42 +50,63 @@ void guests_begin_attempt(Core *core, const Pod *pod)
     core->attempt->volumes_checked = true;
 }
 
-Work *guests_admit(Core *core, PodState *pod)
+Work *guests_unmark(PodState *pod, Mark mark)
 {
-    const guint count = core->ledger->columns.count;
     Work *work = duty_pod_work(pod);
 
-    queue_remove(&core->queue, work);
-    g_free(work->guest);
-    work->guest = g_malloc0(sizeof(Guest) + count / 8 + 1);
-    work->guest->count = count;
+    if (!work->guest)
+        work->guest = g_new0(Guest, 1);
+    marks_clear(&work->guest->marks[mark]);
+    work->guest->touches = 0;
     return work;
 }
 
-void guests_mark(Work *work, const NodeState *node)
+void guests_mark(Work *work, const NodeState *node, Mark mark)
 {
-    if (node)
-        work->guest->marked[node->index / 8] |= 1U << node->index % 8;
-    else
-        work->guest->all_marked = true;
+    Marks *marks = &work->guest->marks[mark];
+
+    marks->all |= !node;
+    if (!node)
+        return;
+    if (!marks->bits)
+        marks->bits = g_byte_array_new();
+    while (marks->bits->len <= node->index / 8)
+        g_byte_array_append(marks->bits, &(guint8){ 0 }, 1);
+    marks->bits->data[node->index / 8] |= 1U << node->index % 8;
 }
 
-static bool is_marked(const Guest *guest, guint index)
+bool guests_has_mark(const Work *work, guint index, Mark mark)
 {
-    return guest->all_marked || (index < guest->count && guest->marked[index / 8] & 1U << index % 8);
+    if (!work || !work->guest)
+        return false;
+
+    const Marks *marks = &work->guest->marks[mark];
+    return marks->all ||
+           (marks->bits && index / 8 < marks->bits->len && marks->bits->data[index / 8] & 1U << index % 8);
 }
 
-bool guests_was_steered(const PodState *pod, const NodeState *node)
+static bool is_kept_out(const Guest *guest)
 {
-    const Guest *guest = pod->work ? pod->work->guest : NULL;
-    return guest && !guest->refused && is_marked(guest, node->index);
+    const Marks *refused = &guest->marks[MARK_REFUSED], *no_eviction = &guest->marks[MARK_NO_EVICTION];
+    return refused->all || refused->bits || no_eviction->all || no_eviction->bits;
 }
 
 void guests_turn_away(Core *core, Work *work)
 {
-    work->guest->refused = true;
     queue_back_off(&core->queue, work, core_now(core));
     queue_park(&core->queue, core->ledger, work, diagnosis_cures(core->attempt), RECHECK_US);
+}
+
+static bool has_relented(Attempt *attempt, const Work *work, guint index)
+{
+    if (attempt->verdicts[index] == REASON_FITS)
+        return guests_has_mark(work, index, MARK_REFUSED) || guests_has_mark(work, index, MARK_NO_EVICTION);
+    if (attempt->verdicts[index] == REASON_NO_NODE || !guests_has_mark(work, index, MARK_NO_EVICTION))
+        return false;
+
+    g_autoptr(GPtrArray) victims = g_ptr_array_new();
+    guint broken_budgets = 0;
+    return preemption_extend(attempt, attempt_node(attempt, index), victims, &broken_budgets);
 }
 
 static bool would_pass(Core *core, const Work *work)
@@ -79,8 +116,8 @@ static bool would_pass(Core *core, const Work *work)
 
     guests_begin_attempt(core, work_pod(work));
     placement_filter(core->attempt);
-    FOR_EACH_FEASIBLE (index, core->attempt)
-        passes |= is_marked(work->guest, index);
+    for (guint index = 0; !passes && index < core->attempt->end; index++)
+        passes = has_relented(core->attempt, work, index);
     nominees_leave(core, nominees);
     return passes;
 }
@@ -89,20 +126,24 @@ static void touch(Core *core, Work *work)
 {
     Guest *guest = work->guest;
     const gint64 now_us = core_now(core).steady_us;
+    const gint64 wait_us = guest->touched_us ? guest->touched_us + (TOUCH_INTERVAL_US << guest->touches) - now_us : 0;
 
-    if (now_us < guest->next_touch_us) {
-        queue_park(&core->queue, core->ledger, work, CHANGE_NODE, guest->next_touch_us - now_us);
-    } else if (guest->touches < TOUCHES_MAX) {
-        guest->next_touch_us = now_us + (TOUCH_INTERVAL_US << guest->touches++);
-        writes_note(core, work, ACTION_PATCH_POD, body_touch(work_object(work)));
+    if (guest->touches == TOUCHES_MAX)
+        return;
+    if (wait_us > 0) {
+        queue_park(&core->queue, core->ledger, work, CHANGE_NODE, wait_us);
+        return;
     }
+    guest->touches++;
+    guest->touched_us = now_us;
+    writes_note(core, work, ACTION_PATCH_POD, body_touch(work_object(work)));
 }
 
 void guests_try(Core *core, Work *work)
 {
     /* The room that kube-scheduler has preempted for it is kept from berth's own pods too. */
     nominees_set(core, work, work_pod(work)->nominated_node);
-    if (!work->guest->refused)
+    if (!is_kept_out(work->guest))
         return;
     if (cycle_is_held(core, work_pod(work), false))
         queue_park(&core->queue, core->ledger, work, CHANGE_SIGHT, RECHECK_US);
@@ -123,8 +164,8 @@ void guests_take_over(Core *core)
     }
     g_ptr_array_sort(refused, order_objects);
     FOR_EACH_PTR (const Pod, pod, refused) {
-        Work *work = guests_admit(core, ledger_pod(core->ledger, pod->meta.uid));
-        work->guest->refused = work->guest->all_marked = true;
+        Work *work = guests_unmark(ledger_pod(core->ledger, pod->meta.uid), MARK_REFUSED);
+        guests_mark(work, NULL, MARK_REFUSED);
         duty_resume(core, work);
     }
 }

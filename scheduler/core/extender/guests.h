@@ -3,18 +3,24 @@
 #pragma once
 #include "scheduler/core/state.h"
 
-/* Replaces what is remembered of @pod, and returns its Work. */
-Work *guests_admit(Core *core, PodState *pod);
+/* What kube-scheduler has been told of a node. */
+typedef enum {
+    MARK_STEERED,     /* that it has a reservation for the pod */
+    MARK_REFUSED,     /* that it will not do, and neither will any other */
+    MARK_NO_EVICTION, /* that evicting there would not help, nor anywhere else */
+    MARK_COUNT,
+} Mark;
 
-/* Marks a node: for a pod that is refused, one that kube-scheduler would take; otherwise one with a reservation for it.
- * NULL stands for a node that the ledger lacks, and marks them all. */
-void guests_mark(Work *work, const NodeState *node);
+/* Makes @pod a guest if it is none, and takes its marks of that kind off. Returns its Work. */
+Work *guests_unmark(PodState *pod, Mark mark);
+void guest_free(Guest *guest);
 
-/* After an attempt in which every marked node refused the pod. */
+/* NULL stands for a node that the ledger lacks, and marks them all. */
+void guests_mark(Work *work, const NodeState *node, Mark mark);
+bool guests_has_mark(const Work *work, guint index, Mark mark);
+
+/* Parks the pod until something changes that the latest attempt's refusals depend on. */
 void guests_turn_away(Core *core, Work *work);
-
-/* Whether the last filter told of a reservation for @pod on @node. */
-bool guests_was_steered(const PodState *pod, const NodeState *node);
 
 /* What cycle_try() does for a guest. */
 void guests_try(Core *core, Work *work);

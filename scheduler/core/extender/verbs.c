@@ -59,17 +59,21 @@ static void add_refusals(cJSON *refusals, const Attempt *attempt, const guint8 *
     }
 }
 
-static void remember(Core *core, const Question *question, PodState *pod, bool passed)
+static void turn_away(Core *core, const Question *question, Work *work, Mark mark)
 {
-    Work *work = guests_admit(core, pod);
+    for (guint i = 0; i < question->candidates->len; i++)
+        guests_mark(work, node_of(core, question_candidate(question, i)), mark);
+    guests_turn_away(core, work);
+}
 
-    for (guint i = 0; i < question->candidates->len; i++) {
-        const NodeState *node = node_of(core, question_candidate(question, i));
-        if (!passed || (node && placement_reservation(core->attempt, node->index)))
-            guests_mark(work, node);
+static void note_reservations(const Attempt *attempt, PodState *pod)
+{
+    Work *work = guests_unmark(pod, MARK_STEERED);
+
+    FOR_EACH_FEASIBLE (index, attempt) {
+        if (placement_reservation(attempt, index))
+            guests_mark(work, attempt_node(attempt, index), MARK_STEERED);
     }
-    if (!passed)
-        guests_turn_away(core, work);
 }
 
 /* Every refusal is called unresolvable. kube-scheduler looks for victims with its own filters alone, and on a node that
@@ -96,7 +100,11 @@ cJSON *verb_filter(Core *core, const Question *question, PodState *pod)
             add_refusal(refusals, candidate->name, UNKNOWN_NODE);
     }
     add_refusals(refusals, core->attempt, refused);
-    remember(core, question, pod, passed->child != NULL);
+    note_reservations(core->attempt, pod);
+    guests_unmark(pod, MARK_NO_EVICTION);
+    Work *work = guests_unmark(pod, MARK_REFUSED);
+    if (!passed->child)
+        turn_away(core, question, work, MARK_REFUSED);
     return answer;
 }
 
@@ -173,7 +181,7 @@ static cJSON *victims_on(Core *core, const NodeState *node, const cJSON *propose
     return pods->child ? g_steal_pointer(&victims) : NULL;
 }
 
-cJSON *verb_preempt(Core *core, const Question *question)
+cJSON *verb_preempt(Core *core, const Question *question, PodState *pod)
 {
     cJSON *answer = cJSON_CreateObject();
     cJSON *nodes = cJSON_AddObjectToObject(answer, "NodeNameToMetaVictims");
@@ -186,6 +194,9 @@ cJSON *verb_preempt(Core *core, const Question *question)
         if (victims)
             cJSON_AddItemToObject(nodes, node->name, victims);
     }
+    Work *work = guests_unmark(pod, MARK_NO_EVICTION);
+    if (!nodes->child)
+        turn_away(core, question, work, MARK_NO_EVICTION);
     return answer;
 }
 
@@ -200,7 +211,7 @@ cJSON *verb_check_bind(Core *core, const Question *question, const PodState *pod
         return question_fail(question, "on %s, %s", node->name, why);
     }
     /* Nothing is held between a filter and its bind. Free room would do, but another node may have a reservation. */
-    if (guests_was_steered(pod, node) && !placement_reservation(core->attempt, node->index))
+    if (guests_has_mark(pod->work, node->index, MARK_STEERED) && !placement_reservation(core->attempt, node->index))
         return question_fail(question, "the reservation on %s has just been taken; the pod will be tried again",
                              node->name);
     return NULL;
