@@ -97,10 +97,10 @@ bool guarding_is_awaited(const Core *core, const NodeState *node, guint64 genera
 
     if (!guarded || !node->observation || guarded->acknowledged >= generation)
         return false;
-    /* An agent dates its guards from a request that was answered with them. That came no later than the last that was
-     * heard, nor than the moment from which only newer guards were sent. */
-    return core_now(core).steady_us <=
-           MIN(node->observation->heard_us, since_us) + GUARDS_LAPSE_US + G_TIME_SPAN_SECOND;
+    /* An agent dates its guards from a request that was answered with them. That came before newer guards were made,
+     * and within a heartbeat of its last report; a heartbeat is shorter than --stale-after. */
+    const gint64 dated_us = MIN(node->observation->heard_us + core->config.stale_after_us, since_us);
+    return core_now(core).steady_us <= dated_us + GUARDS_LAPSE_US + G_TIME_SPAN_SECOND;
 }
 
 const Guards *core_guards(const Core *core, const char *node)

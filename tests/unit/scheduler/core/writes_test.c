@@ -163,6 +163,8 @@ static void test_an_owner_is_bound_once_a_silent_agents_guards_have_lapsed(G_GNU
 {
     g_autoptr(World) world = enforcing();
 
+    /* The agent's guards may date from a request that it made after its last report. */
+    world_wait(world, 5 * SECOND);
     assert_null(decide(world, POD("p", "app: x", "", PORT(80), "")));
     world_wait(world, GUARDS_LAPSE_US - SECOND);
     assert_string_equal(world_node_of(world, "p"), "");
