@@ -28,7 +28,6 @@ Core *core_new(const Config *config, Now now)
     core->attempt = attempt_new(core->ledger);
     core->nominees = g_ptr_array_new();
     core->guards = guarding_table_new();
-    core->grace.last_news_us = now.steady_us;
     core->next_tick_us = now.steady_us;
     queue_init(&core->queue);
     return core;

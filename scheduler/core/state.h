@@ -13,8 +13,8 @@ typedef struct {
 } Fence;
 
 typedef struct {
-    bool over;
-    gint64 last_news_us; /* the start, or the latest first report of a node */
+    bool begun, over;
+    gint64 last_news_us; /* the end of the first listing, or the latest first report of a node */
 } Grace;
 
 struct Core {

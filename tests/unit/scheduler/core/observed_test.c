@@ -26,6 +26,7 @@ static void test_the_grace_holds_ports_unmarked(G_GNUC_UNUSED void **state)
     world_add(world, NODE("n1", "cpu: 4", "") NODE("n2", "cpu: 4", ""));
     core_free(world->core);
     world->core = core_new(&config, world->now);
+    world->now.steady_us += G_TIME_SPAN_MINUTE; /* a slow listing uses up none of it */
     memory_attach(world->cluster, world->core, world->now);
     core_set_leading(world->core, true, world->now);
     assert_true(memory_apply_text(world->cluster, WEB POD("portless", "", "", "", ""), world->now, NULL));
