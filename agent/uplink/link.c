@@ -8,7 +8,8 @@
 #include "common/wire/limits.h"
 
 enum {
-    MISSES_PER_REDIAL = 3
+    MISSES_PER_REDIAL = 3,
+    MOST_DOUBLINGS = 2,
 };
 
 /* The least wait for an answer, and the pause before trying again what a scheduler has just turned down. */
@@ -24,7 +25,9 @@ struct Link {
     Outbox *outbox;
     Cadence cadence;
     size_t key_index;
-    guint misses;    /* requests unanswered in a row */
+    guint misses; /* requests unanswered in a row */
+    guint misses_at_dial, doublings;
+    bool connected;  /* since it last dialled */
     Refusal refusal; /* of a reply since the last good one */
 
     SessionId session;
@@ -155,14 +158,25 @@ static void send_again(Link *link, gint64 now_us)
         send_next(link, now_us);
 }
 
+/* A scheduler that connects and does not answer may only be busy, and a new connection loses the answers on their way.
+ */
+static void redial_if_due(Link *link)
+{
+    if (link->misses - link->misses_at_dial < (guint)MISSES_PER_REDIAL << (link->connected ? link->doublings : 0))
+        return;
+    link->doublings = link->connected ? MIN(link->doublings + 1, MOST_DOUBLINGS) : 0;
+    link->misses_at_dial = link->misses;
+    link->connected = false;
+    endpoint_redial(link->endpoint);
+}
+
 static void note_miss(Link *link)
 {
     /* In a rotation, the scheduler may have only the other key. */
     link->key_index++;
     if (++link->misses == 1)
         link->handlers.fell_silent(link->owner);
-    if (link->misses % MISSES_PER_REDIAL == 0)
-        endpoint_redial(link->endpoint);
+    redial_if_due(link);
     if (link->misses == MISSES_PER_REDIAL && link->refusal)
         g_warning("refused the answer from %s: %s", link->address, refusal_advice(link->refusal));
     else if (link->misses == MISSES_PER_REDIAL)
@@ -187,7 +201,10 @@ static void send_what_is_due(gpointer owner)
 
 static void on_ready(gpointer owner)
 {
-    send_again(owner, g_get_monotonic_time());
+    Link *link = owner;
+
+    link->connected = true;
+    send_again(link, g_get_monotonic_time());
 }
 
 static void take_offer(Link *link, SessionId offer, gint64 now_us)
@@ -225,7 +242,7 @@ static void take_answer(Link *link, const Reply *reply, gint64 now_us)
         take_offer(link, reply->offer, now_us);
     else if (link->session.run)
         take_acknowledgement(link, now_us);
-    link->misses = 0;
+    link->misses = link->misses_at_dial = link->doublings = 0;
     link->refusal = REFUSAL_NONE;
     link->handlers.answered(link->owner, reply);
 }
