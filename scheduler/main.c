@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "common/chore.h"
 #include "common/program.h"
 #include "common/wire/relay/process.h"
-#include "scheduler/chore.h"
 #include "scheduler/clock.h"
 #include "scheduler/cluster/kubernetes/kubernetes.h"
 #include "scheduler/cluster/manifests/manifests.h"

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "common/scratch_json.h"
 #include "common/wire/address.h"
 #include "common/wire/fields.h"
 #include "common/wire/limits.h"
@@ -81,7 +82,7 @@ static bool read_watch(const cJSON *root, Request *request)
 
 bool request_decode(const char *text, Request *request)
 {
-    g_autoptr(cJSON) root = json_parse(text, NULL);
+    const cJSON *root = scratch_json_parse(text, NULL);
     const int type = field_read_choice(json_get(root, "type"), type_names, G_N_ELEMENTS(type_names));
     const char *node_name = json_get_string(root, "node");
 

@@ -1,6 +1,6 @@
 #include "scheduler/http/extender.h"
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 #include "scheduler/clock.h"
 #include "scheduler/core/extender.h"
 #include "scheduler/http/extender/forwarder.h"

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 #include "scheduler/cluster/kubernetes/backoff.h"
 
 #define LEASE_NAME "berth-scheduler"

@@ -1,6 +1,6 @@
 #include "scheduler/cluster/kubernetes/recorder.h"
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 #include "scheduler/cluster/kubernetes/backoff.h"
 #include "scheduler/cluster/kubernetes/journal.h"
 

@@ -1,6 +1,6 @@
 #include "scheduler/cluster/kubernetes/splitter.h"
 
-#include "scheduler/cluster/kubernetes/scratch_json.h"
+#include "common/scratch_json.h"
 
 struct Splitter {
     SplitterItem on_item;

@@ -1,6 +1,6 @@
 #include "scheduler/cluster/kubernetes/writer.h"
 
-#include "scheduler/chore.h"
+#include "common/chore.h"
 #include "scheduler/clock.h"
 #include "scheduler/cluster/kubernetes/backoff.h"
 

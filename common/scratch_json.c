@@ -1,4 +1,4 @@
-#include "scheduler/cluster/kubernetes/scratch_json.h"
+#include "common/scratch_json.h"
 
 static _Alignas(cJSON) char block[256 << 10]; /* enough for all but unusual objects */
 static size_t used;
