@@ -17,6 +17,7 @@ enum {
 typedef struct {
     GSource source;
     struct MHD_Daemon *daemon;
+    gpointer epoll_tag;
 } DaemonSource;
 
 struct Listener {
@@ -125,13 +126,22 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     return MHD_YES;
 }
 
+static bool has_spare_descriptor(void)
+{
+    const int spare = dup(STDERR_FILENO);
+    return spare >= 0 ? close(spare) == 0 : errno != EMFILE;
+}
+
 static gboolean run_daemon(GSource *source, G_GNUC_UNUSED GSourceFunc callback, G_GNUC_UNUSED gpointer data)
 {
     struct MHD_Daemon *daemon = ((DaemonSource *)source)->daemon;
-    MHD_UNSIGNED_LONG_LONG wait_ms = 0;
+    MHD_UNSIGNED_LONG_LONG wait_ms = 100;
 
     MHD_run(daemon);
-    const bool timed = MHD_get_timeout(daemon, &wait_ms) == MHD_YES;
+    /* A connection that cannot be accepted keeps the socket ready, so without a pause the loop would spin. */
+    const bool pausing = !has_spare_descriptor();
+    g_source_modify_unix_fd(source, ((DaemonSource *)source)->epoll_tag, pausing ? 0 : G_IO_IN);
+    const bool timed = pausing || MHD_get_timeout(daemon, &wait_ms) == MHD_YES;
     g_source_set_ready_time(source, timed ? g_get_monotonic_time() + (gint64)wait_ms * 1000 : -1);
     return G_SOURCE_CONTINUE;
 }
@@ -216,7 +226,8 @@ static bool start(Listener *listener, GError **error)
     GSource *source = g_source_new(&functions, sizeof(DaemonSource));
     listener->source = (DaemonSource *)source;
     listener->source->daemon = daemon;
-    g_source_add_unix_fd(source, MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, G_IO_IN);
+    listener->source->epoll_tag =
+        g_source_add_unix_fd(source, MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, G_IO_IN);
     g_source_attach(source, NULL);
     return true;
 }
