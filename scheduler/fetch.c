@@ -21,7 +21,6 @@ struct Fetcher {
     int epoll; /* over libcurl's sockets, so that the main loop polls one descriptor however many there are */
     GSource *chore;
     gpointer epoll_tag;
-    gint64 timer_us;
     gint64 rests_until_us; /* 0 while the sockets are being read */
     gint64 stalled_us;     /* when a fetch last timed out */
     GQueue running, spare;
@@ -85,14 +84,13 @@ static int on_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t socket, int wanted,
     return 0;
 }
 
-static int on_timer(G_GNUC_UNUSED CURLM *multi, long timeout_ms, void *data)
+/* Asked for, since libcurl's timer callback is not called for every change. */
+static gint64 timer_us(const Fetcher *fetcher)
 {
-    Fetcher *fetcher = data;
+    long wait_ms = -1;
 
-    fetcher->timer_us = timeout_ms < 0    ? G_MAXINT64
-                        : timeout_ms == 0 ? 0
-                                          : g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND;
-    return 0;
+    curl_multi_timeout(fetcher->multi, &wait_ms);
+    return wait_ms < 0 ? G_MAXINT64 : wait_ms == 0 ? 0 : g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
 }
 
 static void detach(Fetch *fetch)
@@ -136,7 +134,9 @@ static void finish(Fetch *fetch, CURLcode result)
 static gint64 due_us(gpointer data)
 {
     const Fetcher *fetcher = data;
-    return fetcher->rests_until_us ? MIN(fetcher->rests_until_us, fetcher->timer_us) : fetcher->timer_us;
+    const gint64 due = timer_us(fetcher);
+
+    return fetcher->rests_until_us ? MIN(fetcher->rests_until_us, due) : due;
 }
 
 void fetcher_rest(Fetcher *fetcher, gint64 duration_us)
@@ -168,8 +168,7 @@ static void run(gpointer data)
         fetcher_rest(fetcher, 0);
         serve_sockets(fetcher);
     }
-    /* The timer stays due until libcurl moves it, which it does not do when it is called a moment early. */
-    if (fetcher->timer_us <= g_get_monotonic_time())
+    if (timer_us(fetcher) == 0)
         curl_multi_socket_action(fetcher->multi, CURL_SOCKET_TIMEOUT, 0, &left);
 
     for (const CURLMsg *message; (message = curl_multi_info_read(fetcher->multi, &left));) {
@@ -228,13 +227,10 @@ Fetcher *fetcher_new(const FetcherOptions *options)
     fetcher->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (!fetcher->multi || !fetcher->model || fetcher->epoll < 0)
         g_error("cannot set up an HTTP client: %s", g_strerror(errno));
-    fetcher->timer_us = G_MAXINT64;
     set_shared_options(fetcher, options ? options : &(FetcherOptions){ 0 });
 
     curl_multi_setopt(fetcher->multi, CURLMOPT_SOCKETFUNCTION, on_socket);
     curl_multi_setopt(fetcher->multi, CURLMOPT_SOCKETDATA, fetcher);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_TIMERFUNCTION, on_timer);
-    curl_multi_setopt(fetcher->multi, CURLMOPT_TIMERDATA, fetcher);
     curl_multi_setopt(fetcher->multi, CURLMOPT_MAXCONNECTS, MAX_KEPT_CONNECTIONS);
     fetcher->chore = chore_new(due_us, run, fetcher);
     fetcher->epoll_tag = g_source_add_unix_fd(fetcher->chore, fetcher->epoll, G_IO_IN);

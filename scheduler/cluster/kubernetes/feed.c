@@ -51,9 +51,10 @@ static void remove_object(const cJSON *json, gpointer data)
 static void end_list(gpointer data)
 {
     const Channel *channel = data;
+    const bool was_synced = core_is_synced(channel->core);
 
     core_list_end(channel->core, channel->kind, clock_now());
-    if (core_is_synced(channel->core))
+    if (!was_synced && core_is_synced(channel->core))
         g_message("in step with the cluster");
 }
 

@@ -6,7 +6,7 @@
 
 #define MAX_IN_FLIGHT 32
 #define MAX_REST_US (20 * G_TIME_SPAN_MILLISECOND)
-#define MAX_TRIES 8
+#define MAX_POSTPONEMENT_US (5 * G_TIME_SPAN_SECOND) /* after this the core decides afresh */
 #define WRITE_TIMEOUT_US (15 * G_TIME_SPAN_SECOND)
 
 struct Writer {
@@ -24,8 +24,7 @@ typedef struct {
     Writer *writer;
     Action *action;
     Fetch *fetch;
-    gint64 sent_us;
-    guint tries;
+    gint64 taken_us, sent_us;
     bool marked;    /* an eviction's first step is over */
     bool uncertain; /* an earlier try went out and was not answered */
 } Write;
@@ -88,7 +87,7 @@ static void on_done(const FetchReply *reply, gpointer data)
     else
         backoff_succeed(&writer->backoff);
 
-    if (turned_away && write->tries < MAX_TRIES) {
+    if (turned_away && writer->backoff.until_us < write->taken_us + MAX_POSTPONEMENT_US) {
         g_queue_push_tail_link(&writer->postponed, &write->link);
     } else if (write->action->kind == ACTION_EVICT && !write->marked) {
         write->marked = true;
@@ -122,7 +121,6 @@ static void send_write(Write *write)
     g_autoptr(GString) path = api_path(kind_info(action->target.kind), action->target.namespace, action->target.name);
 
     g_string_append(path, routes[step].subresource);
-    write->tries++;
     write->sent_us = g_get_monotonic_time();
     write->fetch = api_start(write->writer->api, routes[step].verb, options ? options : action->body,
                              (FetchRequest){ .url = path->str,
@@ -141,6 +139,7 @@ static Write *take_write(Writer *writer)
 
     Write *write = g_new(Write, 1);
     *write = (Write){ .link.data = write, .writer = writer, .action = core_take_action(writer->core) };
+    write->taken_us = g_get_monotonic_time();
     return write;
 }
 
