@@ -35,3 +35,9 @@ test-kubelets: image need-kubernetes need-cluster need-deploy
 
 test-install: need-test need-dist
 	@$(PYTHON) tests/install/run $(if $(T),'$(T)')
+
+TEST_SUITES += test-examples
+
+.PHONY: test-examples
+test-examples: $(PROGRAMS) need-test
+	@$(PYTHON) tests/examples/run --bin $(BUILD)/bin
