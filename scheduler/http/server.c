@@ -16,7 +16,6 @@ struct Server {
     Metrics *metrics;
     ConflictLog *conflict_log;
     Listener *main_listener, *metrics_listener;
-    bool has_synced;
 };
 
 static const struct {
@@ -66,14 +65,6 @@ static void screen_metrics(Request *request, gpointer server)
     screen(request, ((const Server *)server)->metrics_listener);
 }
 
-/* A later list, as after a watch has expired or on winning the Lease, leaves the books whole. It must not take this
- * replica out of its Service, and so away from new agents. */
-static bool is_ready(Server *server)
-{
-    server->has_synced |= core_is_synced(server->core);
-    return server->has_synced;
-}
-
 static void reply_not_ready(Request *request)
 {
     request_reply_error(request, 503, "berth-scheduler has not read the whole cluster yet; its log says why");
@@ -98,14 +89,16 @@ static void reply_not_found(Request *request)
     request_reply_error(request, 404, "this listener has no route %.200s", request->path);
 }
 
-static void handle_probe(Request *request, gpointer server)
+static void handle_probe(Request *request, gpointer data)
 {
+    Server *server = data;
+
     if (g_str_equal(request->path, "/metrics"))
         reply_metrics(request, server);
     else if (g_str_equal(request->path, "/healthz"))
         reply_ok(request);
     else if (g_str_equal(request->path, "/readyz"))
-        (is_ready(server) ? reply_ok : reply_not_ready)(request);
+        (core_is_synced(server->core) ? reply_ok : reply_not_ready)(request);
     else
         reply_not_found(request);
 }
@@ -135,7 +128,7 @@ static void handle_main(Request *request, gpointer data)
         request_reply(request, 200, asset.content_type, asset.data, asset.size);
     else if (!g_str_has_prefix(request->path, "/v1/"))
         handle_probe(request, server);
-    else if (is_ready(server))
+    else if (core_is_synced(server->core))
         handle_api(request, server->core);
     else
         reply_not_ready(request);
