@@ -51,5 +51,5 @@ spec:
             - {name: config, mountPath: /etc/kubernetes/scheduler, readOnly: true}
             - {name: client, mountPath: /etc/kubernetes/berth, readOnly: true}
       volumes:
-        - {name: config, configMap: {name: berth-kube-scheduler}}
+        - {name: config, configMap: {name: berth-kube-scheduler-config}}
         - {name: client, secret: {secretName: berth-extender-client, defaultMode: 0440}}

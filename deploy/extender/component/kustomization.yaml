@@ -3,7 +3,8 @@ kind: Component
 components: [../serve]
 resources: [rbac.yaml, kube-scheduler.yaml]
 configMapGenerator:
-  - name: berth-kube-scheduler
+  # Not the Lease's name, which kustomize would then give the same suffix in the Role.
+  - name: berth-kube-scheduler-config
     namespace: berth-system
     files: [config.yaml]
     options:

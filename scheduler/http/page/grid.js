@@ -51,16 +51,20 @@ export class Grid {
     this.#draw();
   }
 
-  // Scrolls no further than it must to bring the cell into view.
-  choose(wantedRow, wantedColumn) {
-    const [row, column] = [clamp(wantedRow, this.#rows), clamp(wantedColumn, this.#columns)];
+  choose(row, column) {
+    this.#chosen = [clamp(row, this.#rows), clamp(column, this.#columns)];
+    this.reveal();
+    this.#source.onChoose(...this.#chosen);
+  }
+
+  // Scrolls no further than it must to bring the chosen cell into view.
+  reveal() {
+    const [row, column] = this.#chosen;
     const { height, width } = this.#sizes();
     const view = this.#view();
-    this.#chosen = [row, column];
     this.#element.scrollTo(width * Math.min(column, Math.max(view.column, column - view.columns + 1)),
       height * Math.min(row, Math.max(view.row, row - view.rows + 1)));
     this.#draw();
-    this.#source.onChoose(row, column);
   }
 
   #onKey(event) {

@@ -15,6 +15,7 @@ const byId = (id) => document.getElementById(id);
 const search = byId("search");
 const lists = {};
 const failures = new Map();
+let terms = [];
 let book;
 let status = {};
 
@@ -28,7 +29,6 @@ const conflicts = new ConflictList(byId("conflicts"), (conflict) => {
 
 // `changed` names a list; without it, the search has changed.
 function show(changed) {
-  const terms = parseSearch(search.value);
   const concerns = (...names) => !changed || names.includes(changed);
 
   if (lists.conflicts && concerns("conflicts")) conflicts.show(lists.conflicts, terms);
@@ -59,6 +59,7 @@ function onOutcome(name, error) {
 // The search is kept in the address, so that a view can be passed on.
 function searchFor(text) {
   search.value = text;
+  terms = parseSearch(text);
   history.replaceState(null, "", text ? `#${new URLSearchParams({ q: text })}` : location.pathname);
   show();
 }
@@ -72,7 +73,7 @@ function startSearch() {
     typing = setTimeout(() => searchFor(search.value), TYPING_MS);
   });
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape") searchFor("");
+    if (event.key === "Escape" && search.value) searchFor("");
     if (event.key !== "/" || event.target === search || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     search.focus();

@@ -24,6 +24,7 @@ export class PortMap {
   #rows = [];
   #columns = [];
   #severities = new Map(); // by kind
+  #terms;
   #chosen; // {node, port}, by name, so that it stays put as rows and columns come and go
 
   constructor(section) {
@@ -51,6 +52,9 @@ export class PortMap {
     const chosen = this.#find(this.#chosen) ?? this.#firstOfNote();
     this.#grid.show(rows.length, columns.length, chosen);
     this.#describe(...chosen);
+    // New lists must not move the view under the reader's eyes.
+    if (terms !== this.#terms) this.#grid.reveal();
+    this.#terms = terms;
   }
 
   // Chooses a conflict's cell. False if the map lacks it.

@@ -4,7 +4,7 @@ import { number, severityOf } from "./words.js";
 
 function total(name, items, parts) {
   const counts = Object.entries(parts).map(([word, holds]) => [word, items?.filter(holds).length]);
-  const detail = counts.filter(([, count]) => count).map(([word, count]) => `${number(count)} ${word}`);
+  const detail = counts.filter(([, count]) => count).map(([word, count]) => `${number(count)}\u00a0${word}`);
   return { name, figure: items ? number(items.length) : "–", detail: detail.join(" · ") };
 }
 
@@ -18,7 +18,7 @@ export function showTotals(element, { conflicts, nodes, ports, reservations }) {
     total("Nodes", nodes, {
       fresh: is("observation", "fresh"),
       stale: is("observation", "stale"),
-      "with no report": is("observation", "none"),
+      unobserved: is("observation", "none"),
     }),
     total("Ports", ports, {
       reserved: (port) => port.reservation,
