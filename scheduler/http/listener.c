@@ -10,8 +10,9 @@
 #include "scheduler/http/page.h"
 
 enum {
-    CONNECTION_BYTES = 32 * 1024, /* holds a request's line and headers, or a piece of a reply */
-    CLOSING_CONNECTIONS = 16,     /* room for those that were pushed out and are not yet gone */
+    CONNECTION_BYTES = 32 * 1024,   /* holds a request's line and headers, or a piece of a reply */
+    SEND_BUFFER_BYTES = 128 * 1024, /* else the kernel takes megabytes of a list that nobody reads */
+    CLOSING_CONNECTIONS = 16,       /* room for those that were pushed out and are not yet gone */
 };
 
 typedef struct {
@@ -182,7 +183,8 @@ static int open_socket(Listener *listener, const char *text, GError **error)
     if (!socket)
         return -1;
     g_socket_set_listen_backlog(socket, SOMAXCONN);
-    if (!g_socket_bind(socket, G_SOCKET_ADDRESS(address), TRUE, error) || !g_socket_listen(socket, error))
+    if (!g_socket_set_option(socket, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES, error) ||
+        !g_socket_bind(socket, G_SOCKET_ADDRESS(address), TRUE, error) || !g_socket_listen(socket, error))
         return -1;
     const int descriptor = fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0)

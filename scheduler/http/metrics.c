@@ -248,7 +248,8 @@ GString *metrics_write(Metrics *metrics, guint http_connections)
     begin(&page, "berth_build_info", "Always 1; the label has the version.");
     labelled(&page, "version", BERTH_VERSION, 1);
     single(&page, "berth_leader", "1 on the replica that writes.", core_is_leading(metrics->core));
-    single(&page, "berth_synced", "1 once every resource of the cluster has been listed.", core_is_synced(metrics->core));
+    single(&page, "berth_synced", "1 once every resource of the cluster has been listed.",
+           core_is_synced(metrics->core));
     write_conflicts(&page, conflicts_stats(core_conflicts(metrics->core)));
     write_nodes(&page, ledger);
     write_reservations(&page, ledger);

@@ -91,6 +91,17 @@ def many_alerts_survive_errors(plane, binaries):
         expect(max(len(body) for _, body in inbox.posts) <= 128, "a request is past the limit")
 
 
+def alerts_are_repeated_before_they_expire(plane, binaries):
+    with Inbox() as inbox, Rig(plane, binaries, f"--alertmanager={inbox.url}", "--agent-grace=0s") as rig:
+        rig.create({"node": "n1"})
+        rig.reserve("edge", 9000)
+        rig.create({"pod": "stranger", "ports": [9000], "spec": {"nodeName": "n1"}})
+        eventually(lambda: expect(sum(len(body) for _, body in inbox.posts) >= 2, "no repeat"), 120, 1)
+        first, second = [alert for _, body in inbox.posts for alert in body][:2]
+        expect(first["endsAt"] < second["endsAt"], "the repeat expires no later")
+        expect_equal(first | {"endsAt": None}, second | {"endsAt": None}, "the repeat")
+
+
 def flapping_port_floods_nothing(plane, binaries):
     with Inbox() as inbox, Rig(plane, binaries, f"--alertmanager={inbox.url}") as rig:
         rig.observed_node()
@@ -153,3 +164,4 @@ def standby_sends_nothing(plane, binaries):
 
 CASES = [alert_fires_and_resolves, alerts_outlive_an_outage, many_alerts_survive_errors, flapping_port_floods_nothing,
          hostile_name_stays_text, standby_sends_nothing]
+LONG_CASES = [alerts_are_repeated_before_they_expire]

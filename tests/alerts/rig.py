@@ -51,13 +51,15 @@ class Rig:
         return self
 
     def __exit__(self, *_):
-        alive = self.scheduler.process.poll() is None
+        self.scheduler.process.terminate()  # a sanitized build looks for leaks on its way out
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.scheduler.process.wait(30)
         self.scheduler.stop()
         self.hosts.close()
         for short in reversed(self.created):
             self.plane.call("DELETE", objects.path_of(short) + "?gracePeriodSeconds=0", allow=[404])
         self.plane.call("DELETE", "/api/v1/namespaces/default/events")
-        expect(alive, f"the scheduler exited: {self.log.read_text()[-2000:]}")
+        expect(self.scheduler.process.returncode == 0, f"the scheduler failed: {self.log.read_text()[-3000:]}")
 
     def create(self, *shorts):
         for short in shorts:

@@ -129,6 +129,12 @@ def abuse_neither_blocks_nor_piles_up(plane, binaries):
         eventually(lambda: expect(rig.metrics()["berth_http_connections"] <= 2, "closed connections stay"), 45)
 
 
+def silent_connection_is_closed(plane, binaries):
+    with Rig(plane, binaries) as rig, socket.create_connection(("127.0.0.1", rig.port), timeout=90) as peer:
+        peer.sendall(b"GET /v1/no")
+        expect_equal(peer.recv(1), b"", "what the listener sent")
+
+
 def metrics_are_valid_and_documented(plane, binaries):
     with Rig(plane, binaries) as rig:
         rig.create({"node": "n1"})
@@ -153,3 +159,4 @@ def alert_rules_pass_their_tests(*_):
 CASES = [lists_join_reserved_declared_and_observed, crowded_node_is_listed_whole, wrong_requests_are_refused,
          not_ready_without_a_cluster, abuse_neither_blocks_nor_piles_up, metrics_are_valid_and_documented,
          alert_rules_pass_their_tests]
+LONG_CASES = [silent_connection_is_closed]

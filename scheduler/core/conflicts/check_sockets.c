@@ -111,19 +111,35 @@ static void check_server(Survey *survey, const Suspect *suspect)
         add(survey, suspect, (Finding){ .subject = { CONFLICT_UNDECLARED_HOST_PORT, *port } });
 }
 
+static void check_socket(Survey *survey, const Observed *observed)
+{
+    const Socket *socket = &observed->socket;
+    const Suspect suspect = { observed, socket, tenants_find(survey, &socket->holder),
+                              survey_stakes(survey, &socket->port) };
+
+    check_stakes(survey, &suspect);
+    if (socket->serving)
+        check_server(survey, &suspect);
+    if (suspect.tenant && tenant_left_orphans(survey, suspect.tenant))
+        add(survey, &suspect, (Finding){ .subject = { CONFLICT_ORPHANED_PORT, socket->port } });
+}
+
+/* A large table is scattered over memory, and waiting for it is most of a survey. So fetch sockets in batches. */
 void check_sockets(Survey *survey)
 {
+    const Observed *batch[32];
+    GHashTableIter sockets;
+    size_t count;
+
     if (!survey->node->observation)
         return;
-    FOR_EACH_VALUE (const Observed, observed, survey->node->observation->sockets) {
-        const Socket *socket = &observed->socket;
-        const Suspect suspect = { observed, socket, tenants_find(survey, &socket->holder),
-                                  survey_stakes(survey, &socket->port) };
-
-        check_stakes(survey, &suspect);
-        if (socket->serving)
-            check_server(survey, &suspect);
-        if (suspect.tenant && tenant_left_orphans(survey, suspect.tenant))
-            add(survey, &suspect, (Finding){ .subject = { CONFLICT_ORPHANED_PORT, socket->port } });
-    }
+    g_hash_table_iter_init(&sockets, survey->node->observation->sockets);
+    do {
+        for (count = 0; count < G_N_ELEMENTS(batch) && (batch[count] = each_next_value(&sockets)); count++) {
+            __builtin_prefetch(&batch[count]->socket.port);
+            __builtin_prefetch(&batch[count]->socket.holder.pod_uid);
+        }
+        for (size_t i = 0; i < count; i++)
+            check_socket(survey, batch[i]);
+    } while (count == G_N_ELEMENTS(batch));
 }

@@ -165,6 +165,7 @@ void survey_take(Survey *survey, const NodeState *node, NodeMemory *memory)
     survey->node = node;
     survey->memory = memory;
     survey->serial++;
+    survey->last_tenant = NULL;
     survey->due_us = G_MAXINT64;
     survey->overflowed = false;
     empty(survey->stakes);

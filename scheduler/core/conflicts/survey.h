@@ -48,12 +48,15 @@ typedef struct {
     GArray *binds;       /* LostBind */
 } NodeMemory;
 
+typedef struct Tenant Tenant;
+
 /* Reused from node to node, so that a survey allocates nothing. */
 typedef struct {
     const Ledger *ledger;
     const NodeState *node; /* NULL if the cluster no longer has it */
     NodeMemory *memory;
     guint64 serial;
+    const Tenant *last_tenant;             /* the next socket is often the same pod's */
     GArray *findings[CONFLICT_KIND_COUNT]; /* Finding, sorted by subject */
     GArray *stakes;                        /* Stake, sorted by port */
     gint64 due_us;                         /* steady: when time alone could change the findings */

@@ -28,6 +28,8 @@ const Tenant *tenants_find(Survey *survey, const Holder *holder)
 
     if (!holder->pod_uid.text[0])
         return NULL;
+    if (survey->last_tenant && g_str_equal(survey->last_tenant->uid.text, holder->pod_uid.text))
+        return survey->last_tenant;
     if (!memory->tenants)
         memory->tenants = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tenant_free);
 
@@ -39,6 +41,7 @@ const Tenant *tenants_find(Survey *survey, const Holder *holder)
     }
     if (tenant->seen_in != survey->serial)
         refresh(survey, tenant, holder);
+    survey->last_tenant = tenant;
     return tenant;
 }
 

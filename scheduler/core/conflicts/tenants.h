@@ -3,13 +3,13 @@
 #pragma once
 #include "scheduler/core/conflicts/survey.h"
 
-typedef struct {
+struct Tenant {
     PodUid uid;
     Name name;           /* empty if the pod has never been known */
     const PodState *pod; /* NULL unless it is live and on this node */
     gint64 absent_since_us;
     guint64 seen_in; /* the serial of a survey */
-} Tenant;
+};
 
 /* NULL for a process outside any pod. */
 const Tenant *tenants_find(Survey *survey, const Holder *holder);
