@@ -63,6 +63,7 @@ void writes_abandon(Core *core, Work *work)
 void writes_retry(Core *core, Work *work)
 {
     writes_abandon(core, work);
+    queue_remove(&core->queue, work);
     work->earliest_us = work->next_note_us = retry_time(core, work->failed_writes++);
     duty_resume(core, work);
 }
