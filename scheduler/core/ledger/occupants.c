@@ -246,7 +246,10 @@ void ledger_withdraw_reservation(Ledger *ledger, ReservationState *reservation)
 
 void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted)
 {
+    const Changes changes = ledger->changes;
+
     ledger->lifted += (guint)lifted - (guint)occupant->lifted;
     occupant->lifted = lifted;
     sums_settle(ledger, occupant->node);
+    ledger->changes = changes;
 }
