@@ -98,8 +98,10 @@ bool guarding_is_awaited(const Core *core, const NodeState *node, guint64 genera
     if (!guarded || !node->observation || guarded->acknowledged >= generation)
         return false;
     /* An agent dates its guards from a request that was answered with them. That came before newer guards were made,
-     * and within a heartbeat of its last report; a heartbeat is shorter than --stale-after. */
-    const gint64 dated_us = MIN(node->observation->heard_us + core->config.stale_after_us, since_us);
+     * and within a heartbeat of its last report; a heartbeat is shorter than --stale-after. But until this core took
+     * over, the agent may have been reaching its predecessor alone. */
+    const gint64 reached_us = MAX(node->observation->heard_us + core->config.stale_after_us, core->fence.since_us);
+    const gint64 dated_us = MIN(reached_us, since_us);
     return core_now(core).steady_us <= dated_us + GUARDS_LAPSE_US + G_TIME_SPAN_SECOND;
 }
 
