@@ -1,0 +1,215 @@
+/* The model API server: a store, the log of its versions, and the network between it and the replicas. */
+#include <string.h>
+
+#include "scheduler/cluster/manifests/patch.h"
+#include "tests/sim/sim.h"
+
+/* An API server ends any request within a minute. */
+#define LATEST_WRITE_US (55 * SECOND)
+
+static const char *const action_names[] = { "bind", "patch", "evict", "status", "patch", "delete" };
+static const char *const outcome_names[] = { "done", "overtaken", "refused", "unknown" };
+G_STATIC_ASSERT(G_N_ELEMENTS(action_names) == ACTION_DELETE + 1);
+G_STATIC_ASSERT(G_N_ELEMENTS(outcome_names) == OUTCOME_UNKNOWN + 1);
+
+static void fact_free(gpointer fact)
+{
+    cJSON_Delete(((Fact *)fact)->json);
+    g_free(fact);
+}
+
+static void request_free(gpointer request)
+{
+    action_free(((Request *)request)->action);
+    g_free(request);
+}
+
+static void count_placement(Sim *sim, const Fact *before, const Fact *fact)
+{
+    Totals *totals = sim->totals;
+
+    totals->late_landings += fact->term != sim->term;
+    if (fact->kind == KIND_RESERVATION) {
+        totals->placements++;
+        totals->moves += before->node != NONE;
+        return;
+    }
+    totals->bindings++;
+    totals->from_reservations += fact->share_count > 0;
+    totals->pooled += fact->share_count > 1;
+}
+
+static const Fact *find_by_name(const Sim *sim, Kind kind, const char *name)
+{
+    return sim->world.slots[kind][g_ascii_strtoull(name + 1, NULL, 10)];
+}
+
+static void record(Kind kind, const cJSON *json, bool gone, gpointer data)
+{
+    Sim *sim = data;
+    const Fact *before = find_by_name(sim, kind, json_get_string(json_get(json, "metadata"), "name"));
+    Fact *fact = g_new(Fact, 1);
+
+    *fact = before ? *before : (Fact){ .kind = kind, .node = NONE, .arrived = sim->log->len };
+    fact->index = sim->log->len;
+    fact->json = cJSON_Duplicate(json, true);
+    fact->gone = gone;
+    if (sim->wished && fact->node == NONE)
+        fact->wish = *sim->wished;
+    fact_read_state(fact, json);
+    g_ptr_array_add(sim->log, fact);
+    sim->world.slots[kind][fact->slot] = gone ? NULL : fact;
+    sim->changed_us = sim->now_us;
+
+    const bool moved = before && before->node != fact->node;
+    if (moved || (kind == KIND_NODE && before && before->wish.amounts[CPU] != fact->wish.amounts[CPU]))
+        fact->arrived = fact->index;
+    if (sim->tracing) {
+        g_autofree char *text = gone ? g_strdup("is gone") : json_print(json);
+        sim_trace(sim, "#%u %s %s", fact->index, fact_name(fact), text);
+    }
+    if (before && before->ended && !fact->ended)
+        sim_fail(sim, "lifecycle: %s had ended, and came back", fact_name(fact));
+    if (moved) {
+        fact->term = sim->applying->term;
+        count_placement(sim, before, fact);
+        promises_check_placement(sim, fact, sim->applying);
+    }
+}
+
+void api_start(Sim *sim)
+{
+    sim->store = store_new(record, sim);
+    sim->log = g_ptr_array_new_with_free_func(fact_free);
+    sim->requests = g_ptr_array_new_with_free_func(request_free);
+}
+
+void api_stop(Sim *sim)
+{
+    g_ptr_array_unref(sim->requests);
+    g_ptr_array_unref(sim->log);
+    store_free(sim->store);
+}
+
+void api_delete(Sim *sim, const Fact *fact)
+{
+    store_delete(sim->store, fact->kind, NULL, fact_name(fact));
+}
+
+void api_patch(Sim *sim, const Fact *fact, const Wish *wish, char *patch)
+{
+    g_autoptr(cJSON) json = cJSON_Duplicate(fact->json, true);
+    g_autoptr(cJSON) changes = cJSON_Parse(g_strdelimit(patch, "'", '"'));
+
+    g_assert_nonnull(changes);
+    g_free(patch);
+    patch_merge(json, changes, false);
+    sim->wished = wish;
+    store_update(sim->store, fact->kind, json);
+    sim->wished = NULL;
+}
+
+/* A pod that is running stays until its kubelet is done with it. */
+void api_terminate(Sim *sim, const Fact *pod)
+{
+    if (pod->node == NONE || pod->ended)
+        api_delete(sim, pod);
+    else
+        api_patch(sim, pod, NULL, g_strdup("{'metadata':{'deletionTimestamp':'2000-01-01T00:00:00Z'}}"));
+}
+
+static void plan_journey(Sim *sim, Request *request)
+{
+    request->reply_us = sim->now_us;
+    request->outcome = OUTCOME_UNKNOWN;
+    if (sim_fault(sim, FAULT_REFUSED_WRITE)) {
+        request->outcome = OUTCOME_REFUSED;
+        return;
+    }
+    if (!sim_fault(sim, FAULT_LOST_WRITE))
+        request->apply_us = sim_fault(sim, FAULT_LATE_WRITE) ? sim_soon(sim, LATEST_WRITE_US / 2) : sim->now_us;
+    if (request->apply_us && sim_fault(sim, FAULT_REPEATED_WRITE))
+        request->repeat_us = request->apply_us + sim_soon(sim, LATEST_WRITE_US / 2) - sim->now_us;
+
+    /* The sender may give up on a write before it lands. Of a repeated one, it hears the second answer. */
+    request->reply_is_lost = !request->apply_us || sim_fault(sim, FAULT_LOST_REPLY);
+    if (!request->reply_is_lost)
+        request->reply_us = MAX(request->apply_us, request->repeat_us);
+    if (sim_fault(sim, FAULT_LATE_REPLY))
+        request->reply_us += sim_soon(sim, 20 * SECOND) - sim->now_us;
+}
+
+void api_send(Sim *sim, Replica *sender, Action *action, Horizon known)
+{
+    g_autofree char *body = json_print(action->body);
+    Request *request = g_new(Request, 1);
+
+    *request =
+        (Request){ .action = action, .sender = sender, .life = sender->life, .term = sender->term, .known = known };
+    plan_journey(sim, request);
+    g_ptr_array_add(sim->requests, request);
+    sim->digest = sim->digest * 31 + g_str_hash(body);
+    sim_trace(sim, "replica %d sends %s %s [%" G_GUINT64_FORMAT "]%s %s", sender->number, action_names[action->kind],
+              action->target.name, action->id, !request->apply_us ? ", never to land" : "", body);
+}
+
+static Outcome evict(Sim *sim, const Target *target)
+{
+    const Fact *pod = find_by_name(sim, KIND_POD, target->name);
+
+    if (!pod || strcmp(json_get_string(json_get(pod->json, "metadata"), "uid"), target->uid) != 0)
+        return OUTCOME_OVERTAKEN;
+    sim->totals->evictions += !pod->deleting;
+    api_terminate(sim, pod);
+    return OUTCOME_DONE;
+}
+
+static void apply(Sim *sim, Request *request)
+{
+    const Action *action = request->action;
+
+    sim->applying = request;
+    const Outcome outcome = action->kind == ACTION_EVICT ? evict(sim, &action->target)
+                                                         : store_perform(sim->store, action, sim_wall_us(sim));
+    sim->applying = NULL;
+    if (!request->reply_is_lost)
+        request->outcome = outcome;
+}
+
+static bool take_if_due(const Sim *sim, gint64 *time_us)
+{
+    const bool due = *time_us && *time_us <= sim->now_us;
+
+    if (due)
+        *time_us = 0;
+    return due;
+}
+
+static void reply(Sim *sim, Request *request)
+{
+    Replica *sender = request->sender;
+
+    if (!sender->core || sender->life != request->life) {
+        request->reply_us = 0;
+    } else if (replica_is_awake(sim, sender) && take_if_due(sim, &request->reply_us)) {
+        sim_trace(sim, "replica %d hears [%" G_GUINT64_FORMAT "] %s", sender->number, request->action->id,
+                  outcome_names[request->outcome]);
+        core_action_done(sender->core, request->action, request->outcome, "by the simulator", replica_now(sim, sender));
+    }
+}
+
+void api_step(Sim *sim)
+{
+    for (guint i = 0; i < sim->requests->len;) {
+        Request *request = sim->requests->pdata[i];
+        if (take_if_due(sim, &request->apply_us))
+            apply(sim, request);
+        if (take_if_due(sim, &request->repeat_us))
+            apply(sim, request);
+        reply(sim, request);
+        if (request->apply_us || request->repeat_us || request->reply_us)
+            i++;
+        else
+            g_ptr_array_remove_index(sim->requests, i);
+    }
+}

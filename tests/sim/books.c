@@ -1,0 +1,23 @@
+#include "tests/sim/books.h"
+
+#include "scheduler/core/inspect.h"
+
+const char *books_leftover(Core *core)
+{
+    const Ledger *ledger = core_ledger(core);
+    const CoreStats stats = core_stats(core);
+
+    if (g_hash_table_size(ledger->pods) || g_hash_table_size(ledger->reservations))
+        return "pods or reservations";
+    if (g_hash_table_size(ledger->port_book))
+        return "claims on ports";
+    if (stats.active || stats.backing_off || stats.waiting || stats.writes_outstanding)
+        return "work";
+    FOR_EACH_VALUE (const NodeState, node, ledger->nodes) {
+        if (!resources_equal(node->requested, (Resources){ 0 }) || !resources_equal(node->reserved, (Resources){ 0 }))
+            return "room taken on a node";
+        if (!node->node && !node->observation)
+            return "a node that nothing speaks of";
+    }
+    return NULL;
+}

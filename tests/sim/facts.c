@@ -1,0 +1,141 @@
+#include "tests/sim/facts.h"
+
+#include <string.h>
+
+static guint number_in(const char *name)
+{
+    return name && *name ? (guint)g_ascii_strtoull(name + 1, NULL, 10) : 0;
+}
+
+/* Only the spellings that the simulator's own amounts can take. */
+static int amount_in(const cJSON *resources, int resource)
+{
+    const char *text = json_get_string(resources, resource == CPU ? "cpu" : "memory");
+    char *unit = NULL;
+    const int number = text ? (int)g_ascii_strtoll(text, &unit, 10) : 0;
+
+    if (!text || strcmp(unit, resource == CPU ? "m" : "Mi") == 0)
+        return number;
+    return number * (resource == CPU ? 1000 : 1024);
+}
+
+static cJSON *annotation_in(const cJSON *metadata, const char *key)
+{
+    const char *text = json_get_string(json_get(metadata, "annotations"), key);
+    return text ? cJSON_Parse(text) : NULL;
+}
+
+static void read_shares(Fact *pod, const cJSON *metadata)
+{
+    g_autoptr(cJSON) whole = annotation_in(metadata, "scheduling.koordinator.sh/reservation-allocated");
+    g_autoptr(cJSON) parts = annotation_in(metadata, "berth/drawn-from");
+    const cJSON *part = NULL;
+
+    pod->share_count = 0;
+    cJSON_ArrayForEach (part, parts) {
+        const cJSON *resources = json_get(part, "resources");
+        g_assert_cmpint(pod->share_count, <, RESERVATIONS);
+        pod->shares[pod->share_count++] = (Share){ number_in(json_get_string(part, "uid")),
+                                                   { amount_in(resources, CPU), amount_in(resources, MEMORY) } };
+    }
+    if (!pod->share_count && json_get(whole, "uid"))
+        pod->shares[pod->share_count++] =
+            (Share){ number_in(json_get_string(whole, "uid")), { pod->wish.amounts[CPU], pod->wish.amounts[MEMORY] } };
+}
+
+void fact_read_state(Fact *fact, const cJSON *json)
+{
+    const cJSON *metadata = json_get(json, "metadata"), *status = json_get(json, "status");
+    const char *node = json_get_string(fact->kind == KIND_POD ? json_get(json, "spec") : status, "nodeName");
+    const char *phase = json_get_string(status, "phase");
+
+    fact->slot = (int)number_in(json_get_string(metadata, "name"));
+    fact->uid = number_in(json_get_string(metadata, "uid"));
+    fact->node = node ? (int)number_in(node) : NONE;
+    fact->ended = g_strcmp0(phase, "Succeeded") == 0 || g_strcmp0(phase, "Failed") == 0;
+    fact->deleting = json_get(metadata, "deletionTimestamp") != NULL;
+    if (fact->kind == KIND_POD)
+        read_shares(fact, metadata);
+}
+
+const char *fact_name(const Fact *fact)
+{
+    return json_get_string(json_get(fact->json, "metadata"), "name");
+}
+
+const cJSON *fact_condition(const Fact *fact, const char *type)
+{
+    const cJSON *conditions = json_get(json_get(fact->json, "status"), "conditions"), *condition = NULL;
+
+    cJSON_ArrayForEach (condition, conditions) {
+        if (g_strcmp0(json_get_string(condition, "type"), type) == 0)
+            return condition;
+    }
+    return NULL;
+}
+
+bool fact_is_on(const Fact *fact, int node)
+{
+    return fact->kind == KIND_SERVICE || (fact->node == node && !fact->ended);
+}
+
+const Share *fact_share(const Fact *pod, const Fact *reservation)
+{
+    for (int i = 0; i < pod->share_count; i++) {
+        if (pod->shares[i].reservation == reservation->uid)
+            return &pod->shares[i];
+    }
+    return NULL;
+}
+
+bool sim_ports_clash(SimPort a, SimPort b)
+{
+    return a.number == b.number && a.udp == b.udp && (!a.address || !b.address || a.address == b.address);
+}
+
+const SimPort *wish_clashing_port(const Wish *wish, SimPort port)
+{
+    for (int i = 0; i < wish->port_count; i++) {
+        if (sim_ports_clash(wish->ports[i], port))
+            return &wish->ports[i];
+    }
+    return NULL;
+}
+
+const SimPort *wishes_clash(const Wish *a, const Wish *b)
+{
+    const SimPort *port = NULL;
+
+    for (int i = 0; !port && i < b->port_count; i++)
+        port = wish_clashing_port(a, b->ports[i]);
+    return port;
+}
+
+int world_requested(const World *world, int node, int resource)
+{
+    int sum = 0;
+
+    FOR_EACH_FACT (pod, world, KIND_POD)
+        sum += fact_is_on(pod, node) ? pod->wish.amounts[resource] : 0;
+    return sum;
+}
+
+int world_left(const World *world, const Fact *reservation, int resource)
+{
+    int left = reservation->wish.amounts[resource];
+
+    FOR_EACH_FACT (pod, world, KIND_POD) {
+        const Share *share = fact_is_on(pod, reservation->node) ? fact_share(pod, reservation) : NULL;
+        left -= share ? share->amounts[resource] : 0;
+    }
+    return MAX(left, 0);
+}
+
+int world_unused(const World *world, int node, int resource)
+{
+    int sum = 0;
+
+    FOR_EACH_FACT (reservation, world, KIND_RESERVATION)
+        sum += fact_is_on(reservation, node) ? world_left(world, reservation, resource) : 0;
+    return sum;
+}

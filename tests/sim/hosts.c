@@ -1,0 +1,68 @@
+/* What happens on the nodes: kubelets start and stop pods, and processes open and close sockets. */
+#include "tests/sim/sim.h"
+
+const SimSocket *sockets_find_clash(const SimSocket *sockets, const Wish *wish)
+{
+    for (const SimSocket *socket = sockets; socket < sockets + SOCKETS; socket++) {
+        if (socket->id && wish_clashing_port(wish, socket->port))
+            return socket;
+    }
+    return NULL;
+}
+
+static void try_to_bind(Sim *sim, int node, SimPort port, guint pod)
+{
+    SimSocket *sockets = sim->hosts[node].sockets;
+
+    if (sockets_find_clash(sockets, &(Wish){ .ports = { port }, .port_count = 1 }))
+        return;
+    for (SimSocket *socket = sockets; socket < sockets + SOCKETS; socket++) {
+        if (!socket->id) {
+            *socket = (SimSocket){ ++sim->last_socket_id, port, pod };
+            sim_trace(sim, "n%d: u%u binds %d/%s on address %d", node, pod, port.number, port.udp ? "UDP" : "TCP",
+                      port.address);
+            return;
+        }
+    }
+}
+
+static bool is_running(const Sim *sim, guint uid)
+{
+    FOR_EACH_FACT (pod, &sim->world, KIND_POD) {
+        if (pod->uid == uid)
+            return !pod->ended;
+    }
+    return false;
+}
+
+/* A pod's socket may outlive it. */
+static void stir_sockets(Sim *sim)
+{
+    const int node = sim_below(sim, NODES);
+    SimSocket *socket = &sim->hosts[node].sockets[sim_below(sim, SOCKETS)];
+
+    if (socket->id && !is_running(sim, socket->pod)) {
+        sim_trace(sim, "n%d: u%u closes %d", node, socket->pod, socket->port.number);
+        socket->id = 0;
+    }
+    if (sim_chance(sim, 5))
+        try_to_bind(sim, node, users_port(sim), 0);
+
+    const Fact *target = sim->world.slots[KIND_RESERVATION][sim_below(sim, RESERVATIONS)];
+    if (target && target->node != NONE && target->wish.port_count && sim_chance(sim, 5))
+        try_to_bind(sim, target->node, target->wish.ports[0], 0);
+}
+
+void hosts_step(Sim *sim)
+{
+    FOR_EACH_FACT (pod, &sim->world, KIND_POD) {
+        if (pod->deleting && (sim->calm || sim_chance(sim, 10))) {
+            api_delete(sim, pod);
+        } else if (!sim->calm && pod->wish.host_network && pod->node != NONE && !pod->ended && sim_chance(sim, 20)) {
+            for (int i = 0; i < pod->wish.port_count; i++)
+                try_to_bind(sim, pod->node, pod->wish.ports[i], pod->uid);
+        }
+    }
+    if (!sim->calm)
+        stir_sockets(sim);
+}

@@ -1,0 +1,206 @@
+/* The promises, checked as each write is sent and as each placement lands. Nothing else can break one. */
+#include <string.h>
+
+#include "tests/sim/sim.h"
+
+static const char *const resource_names[] = { [CPU] = "cpu", [MEMORY] = "memory" };
+
+static bool was_known(const Fact *fact, const Request *request)
+{
+    return fact->arrived < request->known.of[fact->kind];
+}
+
+/* berth answers for all that it has placed, in any term, and for the rest once it has been told of them. */
+static void check_ports(Sim *sim, const Fact *placed, const Request *request, Kind kind)
+{
+    FOR_EACH_FACT (other, &sim->world, kind) {
+        const SimPort *port = wishes_clash(&placed->wish, &other->wish);
+        if (!port || other == placed || !fact_is_on(other, placed->node) || !(other->term || was_known(other, request)))
+            continue;
+        if (placed->kind != KIND_POD || kind != KIND_RESERVATION)
+            sim_fail(sim, "promise 1: port %d on n%d went to both %s and %s", port->number, placed->node,
+                     fact_name(other), fact_name(placed));
+        else if (placed->share_count != 1 || !fact_share(placed, other))
+            sim_fail(sim, "promise 2: %s took port %d of %s, and is not allocated from it alone", fact_name(placed),
+                     port->number, fact_name(other));
+    }
+}
+
+/* The reservation as it last was while Available on @node, or NULL if it never was. */
+static const Fact *as_offered(const Sim *sim, guint uid, int node)
+{
+    for (guint i = sim->log->len; i--;) {
+        const Fact *fact = sim->log->pdata[i];
+        if (fact->uid == uid && fact->kind == KIND_RESERVATION && fact_is_on(fact, node))
+            return fact;
+    }
+    return NULL;
+}
+
+static void check_share(Sim *sim, const Fact *pod, const Share *share)
+{
+    const Fact *reservation = as_offered(sim, share->reservation, pod->node);
+
+    if (!reservation || reservation->wish.app != pod->wish.app || pod->wish.ignored) {
+        sim_fail(sim, "promise 2: %s is allocated from u%u, which was never there for it", fact_name(pod),
+                 share->reservation);
+        return;
+    }
+    int used = 0;
+    FOR_EACH_FACT (owner, &sim->world, KIND_POD) {
+        const Share *part = fact_is_on(owner, pod->node) ? fact_share(owner, reservation) : NULL;
+        used += part ? part->amounts[CPU] : 0;
+        if (part && owner != pod && reservation->wish.once)
+            sim_fail(sim, "promise 2: once-only %s went to both %s and %s", fact_name(reservation), fact_name(owner),
+                     fact_name(pod));
+    }
+    if (g_strcmp0(reservation->wish.policy, "Restricted") == 0 && used > reservation->wish.amounts[CPU])
+        sim_fail(sim, "promise 4: %s takes the owners of Restricted %s past its size", fact_name(pod),
+                 fact_name(reservation));
+}
+
+/* Only ports and reservations are fenced, so room is answered for within a term, and beyond it by what was known.
+ * A reservation-ignored pod may rightly overtake a placement that is under way. */
+static World answered_for(const Sim *sim, const Request *request)
+{
+    World world = { 0 };
+
+    for (Kind kind = KIND_POD; kind <= KIND_RESERVATION; kind++) {
+        FOR_EACH_FACT (fact, &sim->world, kind) {
+            if (was_known(fact, request) || (fact->term == request->term && !fact->wish.ignored))
+                world.slots[kind][fact->slot] = fact;
+        }
+    }
+    return world;
+}
+
+static int booked(const World *world, int node, int resource)
+{
+    return world_requested(world, node, resource) + world_unused(world, node, resource);
+}
+
+static void check_room(Sim *sim, const Fact *placed, const Request *request, int resource)
+{
+    const Fact *node = sim->world.slots[KIND_NODE][placed->node];
+    const int largest = LARGEST_NODE * (resource == CPU ? 1000 : 1024);
+    const int allocatable = node && was_known(node, request) ? node->wish.amounts[resource] : largest;
+    World world = answered_for(sim, request);
+
+    world.slots[placed->kind][placed->slot] = NULL;
+    const int before = booked(&world, placed->node, resource);
+    world.slots[placed->kind][placed->slot] = placed;
+    const int after =
+        placed->wish.ignored ? world_requested(&world, placed->node, resource) : booked(&world, placed->node, resource);
+
+    /* An owner that fits within its reservation adds nothing, even to a node that others have overfilled. */
+    if (after > allocatable && (after > before || placed->wish.ignored))
+        sim_fail(sim, "promise 4: %s takes n%d to %d of %s, past its %d", fact_name(placed), placed->node, after,
+                 resource_names[resource], allocatable);
+}
+
+static void check_constraints(Sim *sim, const Fact *placed)
+{
+    const Wish *wish = &placed->wish;
+
+    if (wish->uncheckable)
+        sim_fail(sim, "promise 5: %s was bound in spite of %s", fact_name(placed), wish->uncheckable);
+    if ((wish->zone != NONE && wish->zone != placed->node % 2) || (wish->pin != NONE && wish->pin != placed->node))
+        sim_fail(sim, "promise 5: %s went to n%d, which it rules out", fact_name(placed), placed->node);
+    if (wish->insists && !placed->share_count)
+        sim_fail(sim, "promise 5: %s has a reservation affinity, and was bound with no reservation", fact_name(placed));
+}
+
+void promises_check_placement(Sim *sim, const Fact *placed, const Request *request)
+{
+    if (placed->node == NONE) {
+        sim_fail(sim, "lifecycle: %s lost its node", fact_name(placed));
+        return;
+    }
+    for (Kind kind = KIND_POD; kind <= KIND_SERVICE; kind++)
+        check_ports(sim, placed, request, kind);
+    for (int i = 0; i < placed->share_count; i++)
+        check_share(sim, placed, &placed->shares[i]);
+    for (int resource = 0; resource < RESOURCES; resource++)
+        check_room(sim, placed, request, resource);
+    check_constraints(sim, placed);
+}
+
+static bool report_is_due(const Sim *sim, const Replica *replica, int node)
+{
+    const Link *link = &replica->links[node];
+    const bool on_its_way = link->announced_us && sim->now_us - link->announced_us < sim->config.stale_after_us;
+    const Fact *fact = sim->world.slots[KIND_NODE][node];
+    const bool from_the_start = fact && fact->uid <= 2 * NODES && fact->arrived < 2 * NODES;
+    const bool in_grace = from_the_start && sim->now_us - replica->started_us < sim->config.agent_grace_us;
+
+    return !link->reported &&
+           (sim->hosts[node].setup >= AGENT_IN_POD || on_its_way || in_grace || sim->config.require_observation);
+}
+
+static void check_observed(Sim *sim, const Replica *sender, const Fact *fact, int node)
+{
+    const SimSocket *socket = sockets_find_clash(sender->links[node].sockets, &fact->wish);
+
+    if (socket)
+        sim_fail(sim, "promise 3: %s is sent to n%d, whose agent has reported port %d bound", fact_name(fact), node,
+                 socket->port.number);
+    if (fact->wish.port_count && report_is_due(sim, sender, node))
+        sim_fail(sim, "promise 3: %s is sent to the ports of n%d, whose report is due", fact_name(fact), node);
+}
+
+/* The kernel's half of this promise is tested on a kernel. The core's is that no guard blocks a pod that it binds. */
+static void check_guards(Sim *sim, const Fact *pod, int node)
+{
+    const Host *host = &sim->hosts[node];
+
+    for (guint i = 0; host->guards.until_us > sim->now_us && i < host->guards.items->len; i++) {
+        const SimGuard *guard = &g_array_index(host->guards.items, SimGuard, i);
+        if (wish_clashing_port(&pod->wish, guard->port) && !(guard->owners >> pod->slot & 1))
+            sim_fail(sim, "promise 7: %s is sent to n%d, whose agent would deny it port %d", fact_name(pod), node,
+                     guard->port.number);
+    }
+}
+
+/* The version that @action was decided for, if that is still the latest. Otherwise the write cannot land. */
+static const Fact *subject_of(const Sim *sim, const Action *action)
+{
+    const char *version = json_get_string(json_get(action->body, "metadata"), "resourceVersion");
+
+    FOR_EACH_FACT (fact, &sim->world, action->target.kind) {
+        if (g_strcmp0(version, json_get_string(json_get(fact->json, "metadata"), "resourceVersion")) == 0)
+            return fact;
+    }
+    return NULL;
+}
+
+void promises_check_sending(Sim *sim, const Replica *sender, const Action *action)
+{
+    const bool binds = action->kind == ACTION_BIND;
+    const char *node_name = binds ? json_get_string(json_get(action->body, "target"), "name")
+                                  : json_get_string(json_get(action->body, "status"), "nodeName");
+    const Fact *fact = node_name ? subject_of(sim, action) : NULL;
+    const int node = node_name ? node_name[1] - '0' : NONE;
+
+    if (!sender->term)
+        sim_fail(sim, "leadership: replica %d writes without the Lease", sender->number);
+    if (!fact || fact->node == node)
+        return;
+    check_observed(sim, sender, fact, node);
+    if (binds)
+        check_guards(sim, fact, node);
+}
+
+void promises_check_event(Sim *sim, const Event *event)
+{
+    static const char *const about_sockets[] = { "ReservedPortTaken", "HostPortTaken", "HostPortShadowed",
+                                                 "NodePortShadowed",  "OrphanedPort",  NULL };
+    const char *message = event->message ? event->message : "";
+
+    sim_trace(sim, "event on %s: %s: %s", event->target.name, event->reason, message);
+    if (!*message || strstr(message, "(null)"))
+        sim_fail(sim, "promise 6: a %s event says \"%s\"", event->reason, message);
+    if (event->type != EVENT_WARNING || !g_strv_contains(about_sockets, event->reason))
+        return;
+    if (!strstr(message, "808") || !(strstr(message, "daemon") || strstr(message, "default/")))
+        sim_fail(sim, "promise 6: %s does not name the port and its holder: %s", event->reason, message);
+}

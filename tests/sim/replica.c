@@ -1,0 +1,219 @@
+/* What surrounds one core: its process, its watches, its writer and the Lease. */
+#include "scheduler/core/inspect.h"
+#include "tests/sim/sim.h"
+
+#define RUNS_PER_STEP 3
+
+static const Kind changing_kinds[] = { KIND_NODE, KIND_POD, KIND_RESERVATION, KIND_SERVICE };
+
+Now replica_now(const Sim *sim, const Replica *replica)
+{
+    return (Now){ .steady_us = sim->now_us, .wall_us = sim_wall_us(sim) + (sim->calm ? 0 : replica->skew_us) };
+}
+
+bool replica_is_awake(const Sim *sim, const Replica *replica)
+{
+    return replica->core && replica->idle_until_us <= sim->now_us;
+}
+
+Replica *replicas_leader(Sim *sim)
+{
+    for (Replica *replica = sim->replicas; replica < sim->replicas + REPLICAS; replica++) {
+        if (replica_is_awake(sim, replica) && replica->term && replica->term == sim->term && !sim->lease_free_us)
+            return replica;
+    }
+    return NULL;
+}
+
+static void begin_list(Sim *sim, Replica *replica, Kind kind)
+{
+    Watch *watch = &replica->watches[kind];
+
+    watch->listing = true;
+    watch->page = sim->world;
+    watch->as_of = sim->log->len;
+    core_list_begin(replica->core, kind);
+}
+
+static void show(Sim *sim, Replica *replica, const Fact *fact)
+{
+    const Now now = replica_now(sim, replica);
+
+    sim_trace(sim, "replica %d sees #%u %s", replica->number, fact->index, fact_name(fact));
+    do {
+        if (fact->gone)
+            core_remove(replica->core, fact->kind, kind_info(fact->kind)->namespaced ? "default" : NULL,
+                        fact_name(fact), now);
+        else
+            core_put(replica->core, object_parse(fact->kind, fact->json, NULL), now);
+    } while (sim_fault(sim, FAULT_REPEATED_NEWS));
+}
+
+static bool hesitates(Sim *sim)
+{
+    return !sim->calm && sim_chance(sim, 12);
+}
+
+static void continue_list(Sim *sim, Replica *replica, Kind kind)
+{
+    Watch *watch = &replica->watches[kind];
+
+    FOR_EACH_FACT (fact, &watch->page, kind) {
+        if (hesitates(sim))
+            return;
+        show(sim, replica, fact);
+        watch->page.slots[kind][fact->slot] = NULL;
+    }
+    watch->listing = false;
+    replica->seen.of[kind] = watch->as_of;
+    core_list_end(replica->core, kind, replica_now(sim, replica));
+    sim_trace(sim, "replica %d has listed %s", replica->number, kind_info(kind)->plural);
+}
+
+/* Each kind has its own stream, in order within itself and in none with the others. */
+static void follow_watch(Sim *sim, Replica *replica, Kind kind)
+{
+    Watch *watch = &replica->watches[kind];
+
+    if (sim_fault(sim, FAULT_WATCH_STALL))
+        watch->stalled_until_us = sim_soon(sim, 40 * SECOND);
+    if (watch->stalled_until_us > sim->now_us)
+        return;
+    if (sim_fault(sim, FAULT_WATCH_GAP))
+        begin_list(sim, replica, kind);
+    if (watch->listing)
+        continue_list(sim, replica, kind);
+    for (guint *next = &replica->seen.of[kind]; !watch->listing && *next < sim->log->len; ++*next) {
+        const Fact *fact = sim->log->pdata[*next];
+        if (fact->kind == kind && hesitates(sim))
+            return;
+        if (fact->kind == kind)
+            show(sim, replica, fact);
+    }
+}
+
+static void start(Sim *sim, Replica *replica)
+{
+    sim_trace(sim, "replica %d starts", replica->number);
+    *replica = (Replica){ .number = replica->number, .life = replica->life + 1, .started_us = sim->now_us };
+    replica->core = core_new(&sim->config, replica_now(sim, replica));
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        begin_list(sim, replica, kind);
+        continue_list(sim, replica, kind);
+    }
+    for (int node = 0; node < NODES; node++)
+        replica->links[node].next_report_us = sim_soon(sim, 8 * SECOND);
+}
+
+static void let_lease_lapse(Sim *sim, const Replica *replica)
+{
+    if (replica->term && replica->term == sim->term && !sim->lease_free_us)
+        sim->lease_free_us = sim_soon(sim, 2 * SECOND);
+}
+
+static void crash(Sim *sim, Replica *replica)
+{
+    sim_trace(sim, "replica %d crashes", replica->number);
+    let_lease_lapse(sim, replica);
+    g_clear_pointer(&replica->core, core_free);
+    replica->idle_until_us = sim_soon(sim, 5 * SECOND);
+}
+
+/* A holder stops before its Lease can pass to another, and one that was paused looks at the time first. */
+static void mind_lease(Sim *sim, Replica *replica)
+{
+    if (replica->term && sim_fault(sim, FAULT_LOST_LEASE))
+        let_lease_lapse(sim, replica);
+    if (replica->term && replica != replicas_leader(sim)) {
+        sim_trace(sim, "replica %d steps down", replica->number);
+        replica->term = 0;
+        core_set_leading(replica->core, false, replica_now(sim, replica));
+    }
+    if (sim->lease_free_us && sim->lease_free_us <= sim->now_us && sim_chance(sim, 50)) {
+        sim->lease_free_us = 0;
+        replica->term = ++sim->term;
+        sim_trace(sim, "replica %d leads, in term %u", replica->number, replica->term);
+        begin_list(sim, replica, KIND_POD);
+        begin_list(sim, replica, KIND_RESERVATION);
+        core_set_leading(replica->core, true, replica_now(sim, replica));
+    }
+}
+
+static void jump_clock(Sim *sim, Replica *replica)
+{
+    static const gint64 jumps_us[] = {
+        0, 5 * SECOND, -5 * SECOND, 90 * SECOND, -G_TIME_SPAN_HOUR, 2 * G_TIME_SPAN_DAY
+    };
+
+    replica->skew_us = jumps_us[sim_below(sim, G_N_ELEMENTS(jumps_us))];
+    sim_trace(sim, "replica %d's clock is off by %d s", replica->number, (int)(replica->skew_us / SECOND));
+}
+
+/* A Binding for an enforcing node may have been held back, where no queue shows it. */
+static Horizon known_when_decided(const Sim *sim, const Replica *replica, const Action *action)
+{
+    const char *node = action->kind == ACTION_BIND ? json_get_string(json_get(action->body, "target"), "name") : NULL;
+    const bool may_have_waited = node && sim->hosts[node[1] - '0'].setup == AGENT_ENFORCING;
+
+    return may_have_waited ? replica->seen_with_nothing_to_write : replica->seen_with_nothing_to_send;
+}
+
+static void send_actions(Sim *sim, Replica *replica)
+{
+    if (core_has_action(replica->core) && sim_fault(sim, FAULT_WRITER_STALL))
+        replica->writer_stalled_until_us = sim_soon(sim, 5 * SECOND);
+    while (replica->core && replica->writer_stalled_until_us <= sim->now_us) {
+        Action *action = core_take_action(replica->core);
+        if (!action)
+            return;
+        promises_check_sending(sim, replica, action);
+        api_send(sim, replica, action, known_when_decided(sim, replica, action));
+        if (sim_fault(sim, FAULT_CRASH_AFTER_WRITE))
+            crash(sim, replica);
+    }
+}
+
+static void run(Sim *sim, Replica *replica)
+{
+    Core *core = replica->core;
+
+    for (int i = 0; i < RUNS_PER_STEP && core_due_us(core) <= sim->now_us; i++) {
+        if (!core_has_action(core))
+            replica->seen_with_nothing_to_send = replica->seen;
+        if (replica->term && !core_stats(core).writes_outstanding)
+            replica->seen_with_nothing_to_write = replica->seen;
+        core_run(core, replica_now(sim, replica));
+    }
+    for (Event *event; (event = core_take_event(core)); event_free(event))
+        promises_check_event(sim, event);
+    send_actions(sim, replica);
+}
+
+static void step(Sim *sim, Replica *replica)
+{
+    if (!replica->core)
+        start(sim, replica);
+    if (sim_fault(sim, FAULT_CRASH)) {
+        crash(sim, replica);
+        return;
+    }
+    mind_lease(sim, replica);
+    if (sim_fault(sim, FAULT_CLOCK_JUMP))
+        jump_clock(sim, replica);
+    for (size_t i = 0; i < G_N_ELEMENTS(changing_kinds); i++)
+        follow_watch(sim, replica, changing_kinds[i]);
+    run(sim, replica);
+    if (replica->core && sim_fault(sim, FAULT_PAUSE)) {
+        sim_trace(sim, "replica %d is paused", replica->number);
+        let_lease_lapse(sim, replica);
+        replica->idle_until_us = sim_soon(sim, 40 * SECOND);
+    }
+}
+
+void replicas_step(Sim *sim)
+{
+    for (Replica *replica = sim->replicas; replica < sim->replicas + REPLICAS; replica++) {
+        if (replica->idle_until_us <= sim->now_us)
+            step(sim, replica);
+    }
+}

@@ -1,0 +1,172 @@
+/* Convergence: what must be so once users and faults have stopped and the leader has nothing left to do. */
+#include <string.h>
+
+#include "scheduler/core/inspect.h"
+#include "tests/sim/sim.h"
+
+static const SimSocket no_sockets[SOCKETS];
+
+static const SimSocket *reported_sockets(const Sim *sim, int node)
+{
+    return sim->hosts[node].setup == AGENT_NONE ? no_sockets : sim->hosts[node].sockets;
+}
+
+static bool is_eligible(const Sim *sim, const Wish *wish, const Fact *node)
+{
+    const bool blind = sim->config.require_observation && sim->hosts[node->slot].setup == AGENT_NONE;
+
+    return !node->wish.cordoned && (wish->zone == NONE || wish->zone == node->wish.zone) &&
+           (wish->pin == NONE || wish->pin == node->slot) && !(blind && wish->port_count);
+}
+
+/* The name of something other than @lender that has one of the ports, or NULL. */
+static const char *port_holder(const Sim *sim, const Wish *wish, int node, const Fact *lender)
+{
+    for (Kind kind = KIND_POD; kind <= KIND_SERVICE; kind++) {
+        FOR_EACH_FACT (other, &sim->world, kind) {
+            if (other != lender && fact_is_on(other, node) && wishes_clash(wish, &other->wish))
+                return fact_name(other);
+        }
+    }
+    return sockets_find_clash(reported_sockets(sim, node), wish) ? "daemon" : NULL;
+}
+
+static bool has_room(const Sim *sim, const Wish *wish, const Fact *node, const Fact *lender)
+{
+    for (int resource = 0; resource < RESOURCES; resource++) {
+        const int unused = wish->ignored ? 0 : world_unused(&sim->world, node->slot, resource);
+        const int free = node->wish.amounts[resource] - world_requested(&sim->world, node->slot, resource) - unused;
+        const int lent = lender ? world_left(&sim->world, lender, resource) : 0;
+        const bool confined = lender && g_strcmp0(lender->wish.policy, "Restricted") == 0;
+        if (wish->amounts[resource] > free + lent || (confined && wish->amounts[resource] > lent))
+            return false;
+    }
+    return true;
+}
+
+static bool admits(const Fact *reservation, const Fact *pod, int node)
+{
+    return pod->kind == KIND_POD && fact_is_on(reservation, node) && reservation->wish.app == pod->wish.app &&
+           !pod->wish.ignored;
+}
+
+/* Enough to be sure that it fits. Pooling and preemption may find a way where this finds none. */
+static bool plainly_fits(const Sim *sim, const Fact *waiting, const Fact *node)
+{
+    const Wish *wish = &waiting->wish;
+    bool may_use_free_room = !wish->insists;
+
+    FOR_EACH_FACT (reservation, &sim->world, KIND_RESERVATION) {
+        if (waiting->kind == KIND_RESERVATION && fact_is_on(reservation, node->slot) &&
+            !reservation->wish.policy != !wish->policy)
+            return false;
+        if (!admits(reservation, waiting, node->slot))
+            continue;
+        if (!sockets_find_clash(reported_sockets(sim, node->slot), &reservation->wish) &&
+            !port_holder(sim, wish, node->slot, reservation) && has_room(sim, wish, node, reservation))
+            return true;
+        may_use_free_room &= !reservation->wish.policy || sim->config.koordinator_compat;
+    }
+    return may_use_free_room && !port_holder(sim, wish, node->slot, NULL) && has_room(sim, wish, node, NULL);
+}
+
+static void check_waiting(Sim *sim, const Fact *waiting)
+{
+    const cJSON *condition = fact_condition(waiting, waiting->kind == KIND_POD ? "PodScheduled" : "Scheduled");
+    const char *message = json_get_string(condition, "message");
+
+    if (!message || !*message)
+        sim_fail(sim, "promise 5: %s waits, and has not been told why", fact_name(waiting));
+    FOR_EACH_FACT (node, &sim->world, KIND_NODE) {
+        if (!waiting->wish.uncheckable && is_eligible(sim, &waiting->wish, node) && plainly_fits(sim, waiting, node))
+            sim_fail(sim, "convergence: %s still waits, though it fits %s: %s", fact_name(waiting), fact_name(node),
+                     message);
+    }
+}
+
+static void check_owners(Sim *sim, const Fact *reservation)
+{
+    const cJSON *owners = json_get(json_get(reservation->json, "status"), "currentOwners"), *owner = NULL;
+    int count = 0;
+
+    FOR_EACH_FACT (pod, &sim->world, KIND_POD) {
+        if (!fact_is_on(pod, reservation->node) || !fact_share(pod, reservation))
+            continue;
+        bool listed = false;
+        cJSON_ArrayForEach (owner, owners)
+            listed |=
+                g_strcmp0(json_get_string(owner, "uid"), json_get_string(json_get(pod->json, "metadata"), "uid")) == 0;
+        if (!listed || reservation->wish.once)
+            sim_fail(sim, "convergence: the status of %s does not show that %s uses it", fact_name(reservation),
+                     fact_name(pod));
+        count++;
+    }
+    if (count != cJSON_GetArraySize(owners))
+        sim_fail(sim, "convergence: %s lists an owner that it does not have", fact_name(reservation));
+}
+
+static bool is_lent_out(const Sim *sim, const Fact *reservation, SimPort port)
+{
+    FOR_EACH_FACT (pod, &sim->world, KIND_POD) {
+        if (fact_is_on(pod, reservation->node) && fact_share(pod, reservation) && wish_clashing_port(&pod->wish, port))
+            return true;
+    }
+    return false;
+}
+
+static void check_alert(Sim *sim, const Fact *reservation)
+{
+    const SimSocket *sockets = reported_sockets(sim, reservation->node);
+    const cJSON *intact = fact_condition(reservation, "Intact");
+    const bool says_taken = g_strcmp0(json_get_string(intact, "reason"), "ReservedPortTaken") == 0;
+
+    for (const SimSocket *socket = sockets; socket < sockets + SOCKETS; socket++) {
+        if (socket->id && !socket->pod && wish_clashing_port(&reservation->wish, socket->port) &&
+            !is_lent_out(sim, reservation, socket->port) && g_strcmp0(json_get_string(intact, "status"), "False") != 0)
+            sim_fail(sim, "promise 6: a daemon has port %d of %s, which says nothing", socket->port.number,
+                     fact_name(reservation));
+    }
+    if (says_taken && !port_holder(sim, &reservation->wish, reservation->node, reservation))
+        sim_fail(sim, "convergence: %s says that its port is taken, and it is not", fact_name(reservation));
+}
+
+static void check_reservation(Sim *sim, const Fact *reservation)
+{
+    const gint64 expires_us = reservation->wish.expires_us;
+
+    if (expires_us && expires_us + 2 * SECOND < sim_wall_us(sim))
+        sim_fail(sim, "convergence: %s has outlived its ttl", fact_name(reservation));
+    if (reservation->node == NONE) {
+        check_waiting(sim, reservation);
+        return;
+    }
+    if (!sim->world.slots[KIND_NODE][reservation->node])
+        sim_fail(sim, "convergence: %s has outlived its node", fact_name(reservation));
+    check_owners(sim, reservation);
+    check_alert(sim, reservation);
+}
+
+static void check_books(Sim *sim, const Replica *replica, const Fact *node)
+{
+    const NodeState *state = ledger_node(core_ledger(replica->core), fact_name(node));
+
+    if (!state || resources_get(state->requested, atom_cpu) != world_requested(&sim->world, node->slot, CPU) ||
+        resources_get(state->reserved, atom_cpu) != world_unused(&sim->world, node->slot, CPU))
+        sim_fail(sim, "convergence: replica %d's books are wrong about %s", replica->number, fact_name(node));
+}
+
+void rest_check(Sim *sim)
+{
+    FOR_EACH_FACT (node, &sim->world, KIND_NODE) {
+        for (int number = 0; number < REPLICAS; number++)
+            check_books(sim, &sim->replicas[number], node);
+    }
+    FOR_EACH_FACT (reservation, &sim->world, KIND_RESERVATION) {
+        if (!reservation->ended)
+            check_reservation(sim, reservation);
+    }
+    FOR_EACH_FACT (pod, &sim->world, KIND_POD) {
+        if (pod->node == NONE)
+            check_waiting(sim, pod);
+    }
+}

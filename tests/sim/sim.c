@@ -1,0 +1,230 @@
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+
+#include "scheduler/model/storage.h"
+#include "tests/sim/books.h"
+
+#define STORMY_STEPS 220
+#define START_US (1000 * SECOND)
+#define WALL_AT_ZERO_US (20000 * G_TIME_SPAN_DAY)
+
+/* Longer than the core's longest retry, and well short of the minute after which it tries a waiting pod regardless. */
+#define QUIET_US (20 * SECOND)
+#define CONVERGE_WITHIN_US (15 * G_TIME_SPAN_MINUTE)
+
+static const struct {
+    const char *name;
+    int highest_rate; /* in a thousand occasions */
+} faults[] = {
+    [FAULT_CRASH] = { "crash", 8 },
+    [FAULT_CRASH_AFTER_WRITE] = { "crash after a write", 50 },
+    [FAULT_LOST_LEASE] = { "lost Lease", 25 },
+    [FAULT_PAUSE] = { "pause", 8 },
+    [FAULT_CLOCK_JUMP] = { "clock jump", 10 },
+    [FAULT_WATCH_STALL] = { "stalled watch", 15 },
+    [FAULT_WATCH_GAP] = { "watch gap", 8 },
+    [FAULT_REPEATED_NEWS] = { "repeated event or report", 100 },
+    [FAULT_WRITER_STALL] = { "stalled writer", 60 },
+    [FAULT_LATE_WRITE] = { "late write", 400 },
+    [FAULT_LOST_WRITE] = { "lost write", 200 },
+    [FAULT_REFUSED_WRITE] = { "refused write", 200 },
+    [FAULT_REPEATED_WRITE] = { "repeated write", 200 },
+    [FAULT_LATE_REPLY] = { "late reply", 300 },
+    [FAULT_LOST_REPLY] = { "lost reply", 400 },
+    [FAULT_AGENT_RESTART] = { "agent restart", 10 },
+    [FAULT_AGENT_CUT_OFF] = { "agent cut off", 10 },
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(faults) == FAULT_COUNT);
+
+/* SplitMix64, written out so that a seed means the same run with any version of GLib. */
+int sim_below(Sim *sim, int bound)
+{
+    guint64 mixed = sim->random += 0x9e3779b97f4a7c15;
+
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+    return (int)(((mixed ^ mixed >> 31) >> 32) * (guint64)bound >> 32);
+}
+
+bool sim_chance(Sim *sim, int percent)
+{
+    return sim_below(sim, 100) < percent;
+}
+
+gint64 sim_soon(Sim *sim, gint64 at_most_us)
+{
+    const int halvings = sim_below(sim, 6);
+    return sim->now_us + 1 + sim_below(sim, (int)(at_most_us >> halvings));
+}
+
+bool sim_fault(Sim *sim, Fault fault)
+{
+    if (sim->calm || !sim->fault_rates[fault] || sim_below(sim, 1000) >= sim->fault_rates[fault])
+        return false;
+    sim->totals->faults[fault]++;
+    return true;
+}
+
+const char *sim_fault_name(Fault fault)
+{
+    return faults[fault].name;
+}
+
+gint64 sim_wall_us(const Sim *sim)
+{
+    return WALL_AT_ZERO_US + sim->now_us;
+}
+
+void sim_trace(const Sim *sim, const char *format, ...)
+{
+    if (!sim->tracing)
+        return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%8.3f  ", (double)(sim->now_us - START_US) / SECOND);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+void sim_fail(Sim *sim, const char *format, ...)
+{
+    if (sim->failure)
+        return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    sim->failure = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sim_trace(sim, "BROKEN: %s", sim->failure);
+    sim->tracing = false;
+}
+
+/* Each run has only some kinds of fault, since one kind can hide the harm that another would do. */
+static void choose_conditions(Sim *sim)
+{
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        sim->fault_rates[fault] = sim_chance(sim, 50) ? sim_below(sim, faults[fault].highest_rate + 1) : 0;
+    for (int node = 0; node < NODES; node++) {
+        sim->hosts[node].setup = sim_below(sim, AGENT_ENFORCING + 1);
+        sim->hosts[node].guards.items = g_array_new(FALSE, FALSE, sizeof(SimGuard));
+    }
+    for (int number = 0; number < REPLICAS; number++)
+        sim->replicas[number].number = number;
+    sim->port_percent = 15 + 25 * sim_below(sim, 4);
+    sim->policy_percent = 50 * sim_below(sim, 3);
+    sim->config = config_defaults();
+    sim->config.relocate_after_us = sim_below(sim, 4) * SECOND;
+    sim->config.orphan_after_us = 3 * SECOND;
+    sim->config.koordinator_compat = sim_chance(sim, 10);
+    sim->config.require_observation = sim_chance(sim, 10);
+    sim->config.reservation_preemption = sim_chance(sim, 25);
+    sim_trace(sim, "agents %d %d %d, relocate after %ds, compat %d, require observation %d, reservations preempt %d",
+              sim->hosts[0].setup, sim->hosts[1].setup, sim->hosts[2].setup,
+              (int)(sim->config.relocate_after_us / SECOND), sim->config.koordinator_compat,
+              sim->config.require_observation, sim->config.reservation_preemption);
+}
+
+static void step(Sim *sim)
+{
+    hosts_step(sim);
+    agents_step(sim);
+    replicas_step(sim);
+    api_step(sim);
+}
+
+static void storm(Sim *sim)
+{
+    for (int i = 0; i < STORMY_STEPS && !sim->failure; i++) {
+        sim->now_us = sim_soon(sim, sim_chance(sim, 15) ? 6 * SECOND : 200 * MS);
+        users_step(sim);
+        step(sim);
+    }
+}
+
+/* Whether a fault still lasts, or something is still on its way. */
+static bool is_disturbed(Sim *sim)
+{
+    gint64 until_us = 0;
+
+    for (const Replica *replica = sim->replicas; replica < sim->replicas + REPLICAS; replica++) {
+        until_us = MAX(until_us, MAX(replica->idle_until_us, replica->writer_stalled_until_us));
+        for (Kind kind = 0; kind < KIND_COUNT; kind++)
+            until_us = MAX(until_us, replica->watches[kind].stalled_until_us);
+        for (int node = 0; node < NODES; node++)
+            until_us = MAX(until_us, MAX(replica->links[node].cut_off_until_us, sim->hosts[node].down_until_us));
+    }
+    return until_us >= sim->now_us || sim->requests->len || !replicas_leader(sim);
+}
+
+static void come_to_rest(Sim *sim, gint64 quiet_us)
+{
+    const gint64 deadline_us = sim->now_us + CONVERGE_WITHIN_US;
+
+    sim->changed_us = sim->now_us;
+    while (!sim->failure) {
+        sim->now_us += SECOND;
+        step(sim);
+        if (is_disturbed(sim))
+            sim->changed_us = sim->now_us;
+        else if (sim->now_us - sim->changed_us >= quiet_us && core_is_settled(replicas_leader(sim)->core))
+            return;
+        if (sim->now_us > deadline_us)
+            sim_fail(sim, "convergence: still not at rest long after the last fault");
+    }
+}
+
+static void empty_the_cluster(Sim *sim)
+{
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        FOR_EACH_FACT (fact, &sim->world, kind)
+            api_delete(sim, fact);
+    }
+    for (Host *host = sim->hosts; host < sim->hosts + NODES; host++) {
+        for (int i = 0; i < SOCKETS; i++)
+            host->sockets[i].id = 0;
+    }
+    come_to_rest(sim, 3 * SECOND);
+    for (const Replica *replica = sim->replicas; replica < sim->replicas + REPLICAS && !sim->failure; replica++) {
+        const char *leftover = books_leftover(replica->core);
+        if (leftover)
+            sim_fail(sim, "convergence: the cluster is empty, but replica %d still has %s", replica->number, leftover);
+    }
+}
+
+char *sim_run(guint seed, bool tracing, Totals *totals, guint64 *digest)
+{
+    const size_t atoms = atom_count();
+    g_autofree Sim *sim = g_new(Sim, 1);
+
+    *sim = (Sim){ .seed = seed,
+                  .random = seed,
+                  .now_us = START_US,
+                  .lease_free_us = START_US,
+                  .tracing = tracing,
+                  .totals = totals };
+    choose_conditions(sim);
+    api_start(sim);
+    users_start(sim);
+    storm(sim);
+
+    sim->calm = true;
+    sim_trace(sim, "users and faults stop");
+    come_to_rest(sim, QUIET_US);
+    if (!sim->failure)
+        rest_check(sim);
+    if (!sim->failure)
+        empty_the_cluster(sim);
+
+    for (int number = 0; number < REPLICAS; number++)
+        core_free(sim->replicas[number].core);
+    for (int node = 0; node < NODES; node++)
+        g_array_unref(sim->hosts[node].guards.items);
+    api_stop(sim);
+    if (atom_count() != atoms || storage_block_count())
+        sim_fail(sim, "leak: %zu atoms and %zu blocks outlived the cores", atom_count() - atoms, storage_block_count());
+    *digest = sim->digest;
+    return sim->failure;
+}

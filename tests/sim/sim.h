@@ -1,0 +1,189 @@
+/* One simulated run: two replicas of the real core among a model API server, model agents, users and faults.
+ * Everything follows from the seed. docs/simulator.md says what is modelled and what is checked. */
+#pragma once
+#include "scheduler/cluster/manifests/store.h"
+#include "scheduler/core/core.h"
+#include "tests/sim/facts.h"
+
+#define MS G_TIME_SPAN_MILLISECOND
+#define SECOND G_TIME_SPAN_SECOND
+
+enum {
+    REPLICAS = 2,
+    SOCKETS = 6,
+    LARGEST_NODE = 6, /* in cores, and in GiB */
+};
+
+typedef struct {
+    guint64 id; /* 0 for an unused entry */
+    SimPort port;
+    guint pod; /* a UID, or 0 for a host process */
+} SimSocket;
+
+/* For each kind, the index in the log up to which a replica has been told everything. */
+typedef struct {
+    guint of[KIND_COUNT];
+} Horizon;
+
+typedef struct {
+    gint64 stalled_until_us;
+    bool listing;
+    World page;  /* what is left of the list */
+    guint as_of; /* the index at which the list was taken */
+} Watch;
+
+/* What one replica has heard from one agent. */
+typedef struct {
+    SimSocket sockets[SOCKETS];
+    bool reported, in_session;
+    gint64 announced_us, next_report_us, cut_off_until_us;
+} Link;
+
+typedef struct {
+    int number;
+    Core *core; /* NULL while it is down */
+    guint life; /* how many times it has started */
+    guint term; /* 0 unless it takes itself for the leader */
+    gint64 started_us, idle_until_us, writer_stalled_until_us, skew_us;
+    Horizon seen;
+    Horizon seen_with_nothing_to_send, seen_with_nothing_to_write; /* what is now undone was decided after these */
+    Watch watches[KIND_COUNT];
+    Link links[NODES];
+} Replica;
+
+typedef struct {
+    enum {
+        AGENT_NONE,
+        AGENT_BARE,
+        AGENT_IN_POD,
+        AGENT_ENFORCING, /* and in a pod */
+    } setup;
+    SimSocket sockets[SOCKETS];
+    gint64 down_until_us;
+    struct {
+        GArray *items; /* SimGuard */
+        guint term;
+        guint64 generation;
+        gint64 until_us;
+    } guards;
+} Host;
+
+typedef struct {
+    SimPort port;
+    guint32 owners; /* a bit for each pod's slot */
+} SimGuard;
+
+/* A write on its way to the API server, or its reply on the way back. */
+typedef struct {
+    Action *action;
+    Replica *sender;
+    guint life, term;
+    Horizon known;                        /* at the latest when it was decided */
+    gint64 apply_us, repeat_us, reply_us; /* 0 once done, or if it never happens */
+    Outcome outcome;
+    bool reply_is_lost;
+} Request;
+
+typedef enum {
+    FAULT_CRASH,
+    FAULT_CRASH_AFTER_WRITE,
+    FAULT_LOST_LEASE,
+    FAULT_PAUSE,
+    FAULT_CLOCK_JUMP,
+    FAULT_WATCH_STALL,
+    FAULT_WATCH_GAP,
+    FAULT_REPEATED_NEWS,
+    FAULT_WRITER_STALL,
+    FAULT_LATE_WRITE,
+    FAULT_LOST_WRITE,
+    FAULT_REFUSED_WRITE,
+    FAULT_REPEATED_WRITE,
+    FAULT_LATE_REPLY,
+    FAULT_LOST_REPLY,
+    FAULT_AGENT_RESTART,
+    FAULT_AGENT_CUT_OFF,
+    FAULT_COUNT,
+} Fault;
+
+typedef struct {
+    guint64 faults[FAULT_COUNT];
+    guint64 bindings, from_reservations, pooled, placements, moves, evictions, late_landings;
+} Totals;
+
+typedef struct {
+    guint seed;
+    guint64 random;
+    gint64 now_us;
+    bool tracing, calm;
+    int fault_rates[FAULT_COUNT];     /* in a thousand */
+    int port_percent, policy_percent; /* of what users create, how much has ports, or a policy other than Default */
+    Config config;
+
+    Store *store;
+    GPtrArray *log; /* Fact: every version of every object */
+    World world;
+    const Wish *wished;      /* while a user writes */
+    const Request *applying; /* while berth does */
+    GPtrArray *requests;
+    gint64 changed_us;
+
+    Replica replicas[REPLICAS];
+    guint term;           /* of the Lease's holder, or the last */
+    gint64 lease_free_us; /* 0 while it is held */
+    Host hosts[NODES];
+    guint last_uid;
+    guint64 last_socket_id;
+
+    Totals *totals;
+    guint64 digest; /* of everything that berth wrote */
+    char *failure;
+} Sim;
+
+/* sim.c */
+/* NULL if the run kept every promise, or else why not. */
+char *sim_run(guint seed, bool tracing, Totals *totals, guint64 *digest);
+int sim_below(Sim *sim, int bound);
+bool sim_chance(Sim *sim, int percent);
+gint64 sim_soon(Sim *sim, gint64 at_most_us); /* a time to come, more often near than far */
+bool sim_fault(Sim *sim, Fault fault);
+const char *sim_fault_name(Fault fault);
+gint64 sim_wall_us(const Sim *sim);
+void sim_trace(const Sim *sim, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void sim_fail(Sim *sim, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* api.c */
+void api_start(Sim *sim);
+void api_stop(Sim *sim);
+void api_send(Sim *sim, Replica *sender, Action *action, Horizon known);
+void api_step(Sim *sim);
+void api_delete(Sim *sim, const Fact *fact);
+void api_terminate(Sim *sim, const Fact *pod);
+
+/* Takes @patch, a merge patch. A NULL @wish keeps the one there is. */
+void api_patch(Sim *sim, const Fact *fact, const Wish *wish, char *patch);
+
+/* users.c */
+void users_start(Sim *sim);
+void users_step(Sim *sim);
+SimPort users_port(Sim *sim);
+
+/* replica.c */
+void replicas_step(Sim *sim);
+Now replica_now(const Sim *sim, const Replica *replica);
+bool replica_is_awake(const Sim *sim, const Replica *replica);
+Replica *replicas_leader(Sim *sim);
+
+/* hosts.c */
+void hosts_step(Sim *sim);
+const SimSocket *sockets_find_clash(const SimSocket *sockets, const Wish *wish);
+
+/* agents.c */
+void agents_step(Sim *sim);
+
+/* promises.c */
+void promises_check_sending(Sim *sim, const Replica *sender, const Action *action);
+void promises_check_placement(Sim *sim, const Fact *placed, const Request *request);
+void promises_check_event(Sim *sim, const Event *event);
+
+/* rest.c */
+void rest_check(Sim *sim);

@@ -1,0 +1,284 @@
+/* People, controllers and other schedulers, who create, edit and delete objects at random.
+ * JSON is written here with ' for ", and ` for the quotes inside an annotation. */
+#include "tests/sim/sim.h"
+
+#define APPS 2
+
+SimPort users_port(Sim *sim)
+{
+    SimPort port = { .number = 8080 + sim_below(sim, 3) };
+
+    port.udp = sim_chance(sim, 10);
+    port.address = sim_chance(sim, 20) ? 1 + sim_below(sim, 2) : 0;
+    return port;
+}
+
+static Wish random_wish(Sim *sim)
+{
+    Wish wish = { .zone = NONE, .pin = NONE };
+
+    wish.amounts[CPU] = 500 * (1 + sim_below(sim, 5));
+    wish.amounts[MEMORY] = 512 * (1 + sim_below(sim, 3));
+    wish.app = sim_below(sim, APPS);
+    if (sim_chance(sim, 20))
+        wish.zone = sim_below(sim, 2);
+    for (int percent = sim->port_percent; wish.port_count < PORTS_MAX && sim_chance(sim, percent); percent = 25) {
+        const SimPort port = users_port(sim);
+        if (!wish_clashing_port(&wish, port))
+            wish.ports[wish.port_count++] = port;
+    }
+    return wish;
+}
+
+static void append_spec(GString *json, const Wish *wish)
+{
+    g_string_append_printf(json,
+                           "'spec':{'schedulerName':'berth','containers':[{'resources':{'requests':{'cpu':'%dm','"
+                           "memory':'%dMi'}},'ports':[",
+                           wish->amounts[CPU], wish->amounts[MEMORY]);
+    for (const SimPort *port = wish->ports; port < wish->ports + wish->port_count; port++)
+        g_string_append_printf(json, "%s{'hostPort':%d,'protocol':'%s','hostIP':'%d.0.0.%d'}",
+                               port == wish->ports ? "" : ",", port->number, port->udp ? "UDP" : "TCP",
+                               port->address ? 10 : 0, port->address);
+    g_string_append(json, "]}]");
+    if (wish->zone != NONE)
+        g_string_append_printf(json, ",'nodeSelector':{'zone':'z%d'}", wish->zone);
+    if (wish->pin != NONE)
+        g_string_append_printf(json, ",'nodeName':'n%d'", wish->pin);
+    if (wish->priority)
+        g_string_append_printf(json, ",'priority':%d", wish->priority);
+    if (wish->host_network)
+        g_string_append(json, ",'hostNetwork':true");
+    if (wish->uncheckable)
+        g_string_append_printf(json, ",%s", wish->uncheckable);
+    g_string_append(json, "}");
+}
+
+/* Leaves the metadata open. */
+static GString *begin_object(Sim *sim, char initial, int slot)
+{
+    GString *json = g_string_sized_new(512);
+
+    g_string_printf(json, "{'metadata':{'name':'%c%d','uid':'u%u'", initial, slot, ++sim->last_uid);
+    return json;
+}
+
+static void create(Sim *sim, Kind kind, GString *text, const Wish *wish)
+{
+    g_string_replace(text, "`", "\\'", 0);
+    g_autoptr(cJSON) json = cJSON_Parse(g_strdelimit(text->str, "'", '"'));
+
+    g_assert_nonnull(json);
+    g_string_free(text, TRUE);
+    sim->wished = wish;
+    store_create(sim->store, kind, json, sim_wall_us(sim));
+    sim->wished = NULL;
+}
+
+static void size_node(Sim *sim, Wish *wish)
+{
+    const int size = LARGEST_NODE - sim_below(sim, 3);
+
+    wish->amounts[CPU] = size * 1000;
+    wish->amounts[MEMORY] = size * 1024;
+}
+
+#define ALLOCATABLE "'status':{'allocatable':{'cpu':'%dm','memory':'%dMi','pods':'110'}}"
+
+static void create_node(Sim *sim, int slot)
+{
+    GString *json = begin_object(sim, 'n', slot);
+    Wish wish = { .zone = slot % 2 };
+
+    size_node(sim, &wish);
+    g_string_append_printf(json, ",'labels':{'zone':'z%d'}}," ALLOCATABLE "}", wish.zone, wish.amounts[CPU],
+                           wish.amounts[MEMORY]);
+    create(sim, KIND_NODE, json, &wish);
+}
+
+static void create_agent_pod(Sim *sim, int node)
+{
+    GString *json = begin_object(sim, 'p', node);
+    const Wish wish = { .app = NONE, .zone = NONE, .pin = node, .priority = G_MAXINT32 };
+
+    g_string_append(json, ",'labels':{'app.kubernetes.io/name':'berth-agent'}},");
+    append_spec(json, &wish);
+    create(sim, KIND_POD, g_string_append(json, "}"), &wish);
+}
+
+static Wish pod_wish(Sim *sim)
+{
+    static const char *const uncheckable[] = {
+        "'volumes':[{'name':'v','persistentVolumeClaim':{'claimName':'unbound'}}]", "'resourceClaims':[{'name':'gpu'}]",
+        "'schedulingGates':[{'name':'later'}]"
+    };
+    Wish wish = random_wish(sim);
+
+    if (sim_chance(sim, 25))
+        wish.app = APPS; /* which nothing admits */
+    if (sim_chance(sim, sim->policy_percent ? 5 : 30))
+        wish.amounts[CPU] += 2500; /* enough to need several reservations */
+    wish.priority = sim_chance(sim, 15) ? 1 + sim_below(sim, 2) : 0;
+    wish.host_network = sim_chance(sim, 50);
+    if (sim_chance(sim, 7))
+        wish.pin = sim_below(sim, NODES); /* placed by someone else */
+    else if (sim_chance(sim, 5))
+        wish.ignored = true;
+    else if (sim_chance(sim, 10))
+        wish.insists = true;
+    else if (sim_chance(sim, 5))
+        wish.uncheckable = uncheckable[sim_below(sim, G_N_ELEMENTS(uncheckable))];
+    return wish;
+}
+
+static void create_pod(Sim *sim, int slot)
+{
+    const Wish wish = pod_wish(sim);
+    const Fact *coveted = sim->world.slots[KIND_RESERVATION][sim_below(sim, RESERVATIONS)];
+    GString *json = begin_object(sim, 'p', slot);
+
+    g_string_append_printf(json, ",'labels':{'app':'a%d'%s}", wish.app,
+                           wish.ignored ? ",'" KOORDINATOR_KEY("reservation-ignored") "':'true'" : "");
+    if (wish.insists)
+        g_string_append(json, ",'annotations':{'" KOORDINATOR_KEY("reservation-affinity") "':'{}'}");
+    else if (coveted && wish.pin == NONE && sim_chance(sim, 8))
+        g_string_append_printf(
+            json, ",'annotations':{'" KOORDINATOR_KEY("reservation-allocated") "':'{`name`:`r%d`,`uid`:`u%u`}'}",
+            coveted->slot, coveted->uid);
+    append_spec(g_string_append(json, "},"), &wish);
+    create(sim, KIND_POD, g_string_append(json, "}"), &wish);
+}
+
+static void create_reservation(Sim *sim, int slot)
+{
+    GString *json = begin_object(sim, 'r', slot);
+    Wish wish = random_wish(sim);
+    const int ttl = sim_chance(sim, 20) ? 2 + sim_below(sim, 40) : 0;
+
+    wish.app = sim_chance(sim, 50) ? 0 : wish.app;
+    wish.once = sim_chance(sim, 50);
+    if (sim_chance(sim, sim->policy_percent))
+        wish.policy = sim_chance(sim, 50) ? "Aligned" : "Restricted";
+    wish.expires_us = ttl ? (sim_wall_us(sim) / SECOND + ttl) * SECOND : 0;
+    if (sim_chance(sim, 15))
+        wish.pin = sim_below(sim, NODES);
+    g_string_append_printf(
+        json, "},'spec':{'ttl':'%ds','allocateOnce':%s,'owners':[{'labelSelector':{'matchLabels':{'app':'a%d'}}}],",
+        ttl, wish.once ? "true" : "false", wish.app);
+    if (wish.policy)
+        g_string_append_printf(json, "'allocatePolicy':'%s',", wish.policy);
+    append_spec(g_string_append(json, "'template':{"), &wish);
+    create(sim, KIND_RESERVATION, g_string_append(json, "}}}"), &wish);
+}
+
+static void touch(Sim *sim, const Fact *fact)
+{
+    api_patch(sim, fact, NULL, g_strdup_printf("{'metadata':{'annotations':{'note':'%u'}}}", sim->log->len));
+}
+
+static void act_on_pod(Sim *sim)
+{
+    const int slot = NODES + sim_below(sim, PODS - NODES);
+    const Fact *pod = sim->world.slots[KIND_POD][slot];
+
+    if (!pod) {
+        create_pod(sim, slot);
+    } else if (sim_chance(sim, 15)) {
+        touch(sim, pod);
+    } else if (pod->node != NONE && sim_chance(sim, 20)) {
+        api_patch(sim, pod, NULL, g_strdup("{'status':{'phase':'Succeeded'}}"));
+    } else if (sim_chance(sim, 40)) {
+        api_terminate(sim, pod);
+    } else {
+        api_delete(sim, pod);
+        create_pod(sim, slot);
+    }
+}
+
+static void edit_template(Sim *sim, const Fact *reservation)
+{
+    GString *patch = g_string_new("{'spec':{'template':{");
+    Wish wish = reservation->wish;
+
+    wish.amounts[CPU] = 500 * (1 + sim_below(sim, 5));
+    wish.ports[0] = users_port(sim);
+    wish.port_count = 1;
+    append_spec(patch, &wish);
+    api_patch(sim, reservation, &wish, g_string_free(g_string_append(patch, "}}}"), FALSE));
+}
+
+static void act_on_reservation(Sim *sim)
+{
+    const int slot = sim_below(sim, RESERVATIONS);
+    const Fact *reservation = sim->world.slots[KIND_RESERVATION][slot];
+
+    if (!reservation) {
+        create_reservation(sim, slot);
+    } else if (!reservation->ended && sim_chance(sim, 25)) {
+        touch(sim, reservation);
+    } else if (!reservation->ended && sim_chance(sim, 25)) {
+        edit_template(sim, reservation);
+    } else {
+        api_delete(sim, reservation);
+        if (sim_chance(sim, 60))
+            create_reservation(sim, slot);
+    }
+}
+
+static void act_on_node(Sim *sim)
+{
+    const int slot = sim_below(sim, NODES);
+    const Fact *node = sim->world.slots[KIND_NODE][slot];
+    Wish wish = node ? node->wish : (Wish){ 0 };
+
+    if (!node) {
+        create_node(sim, slot);
+    } else if (wish.cordoned || sim_chance(sim, 40)) {
+        wish.cordoned = !wish.cordoned;
+        api_patch(sim, node, &wish, g_strdup_printf("{'spec':{'unschedulable':%s}}", wish.cordoned ? "true" : "false"));
+    } else if (sim_chance(sim, 70)) {
+        size_node(sim, &wish);
+        api_patch(sim, node, &wish, g_strdup_printf("{" ALLOCATABLE "}", wish.amounts[CPU], wish.amounts[MEMORY]));
+    } else {
+        api_delete(sim, node);
+    }
+}
+
+static void act_on_service(Sim *sim)
+{
+    const Fact *service = sim->world.slots[KIND_SERVICE][0];
+
+    if (service) {
+        api_delete(sim, service);
+        return;
+    }
+    const Wish wish = { .ports = { { .number = users_port(sim).number } }, .port_count = 1 };
+    GString *json = begin_object(sim, 's', 0);
+    g_string_append_printf(json, "},'spec':{'ports':[{'nodePort':%d}]}}", wish.ports[0].number);
+    create(sim, KIND_SERVICE, json, &wish);
+}
+
+void users_start(Sim *sim)
+{
+    for (int node = 0; node < NODES; node++) {
+        create_node(sim, node);
+        if (sim->hosts[node].setup >= AGENT_IN_POD)
+            create_agent_pod(sim, node);
+    }
+}
+
+/* Changes come in bursts, as from a controller, so that several decisions are under way at once. */
+void users_step(Sim *sim)
+{
+    for (int percent = 13; sim_chance(sim, percent); percent = 45) {
+        const int roll = sim_below(sim, 100);
+        if (roll < 60)
+            act_on_pod(sim);
+        else if (roll < 90)
+            act_on_reservation(sim);
+        else if (roll < 98)
+            act_on_node(sim);
+        else
+            act_on_service(sim);
+    }
+}
