@@ -29,12 +29,12 @@ static void read_migrated_disk(Reader *reader, const cJSON *spec, Volume *volume
         { "cinder", "volumeID", "cinder.csi.openstack.org" },
         { "gcePersistentDisk", "pdName", "pd.csi.storage.gke.io" },
         { "portworxVolume", "volumeID", "pxd.portworx.com" },
-        { "vsphereVolume", "volumePath", "csi.vsphere.vmware.com" },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const cJSON *source = read_object(reader, spec, kinds[i].source);
         if (source) {
+            volume->migrated = true;
             volume->csi_driver = storage_atom(kinds[i].driver);
             volume->csi_handle = read_atom(reader, source, kinds[i].handle);
         }

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     Object meta;
     const NodeTerms *required_nodes;
-    Atom csi_driver, csi_handle; /* also of an in-tree disk that a CSI driver has taken over */
+    Atom csi_driver, csi_handle;
+    bool migrated; /* an in-tree disk, which that CSI driver has taken over */
 } Volume;
 
 typedef struct {

@@ -50,7 +50,7 @@ static Shelved attachments_of(const Ledger *ledger, const NodeState *node)
     return shelves_get(ledger->rule_index->attachments, node->name, NULL);
 }
 
-/* A disk stays attached for a while after its pod has gone. */
+/* A disk stays attached for a while after its pod has gone. kube-scheduler counts only native CSI volumes here. */
 static void add_attached_disks(GArray *disks, const Ledger *ledger, const NodeState *node)
 {
     Shelved attachments = attachments_of(ledger, node);
@@ -59,7 +59,7 @@ static void add_attached_disks(GArray *disks, const Ledger *ledger, const NodeSt
         const VolumeAttachment *attachment = *item;
         const Volume *volume = volume_named(ledger, attachment->volume_name);
 
-        if (volume)
+        if (volume && !volume->migrated)
             add_disk(disks, (Disk){ attachment->driver, volume->csi_handle });
     }
 }

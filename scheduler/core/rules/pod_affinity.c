@@ -6,7 +6,7 @@
 static bool matches_all(const Ledger *ledger, PodTerms terms, const Pod *pod)
 {
     FOR_EACH (term, terms) {
-        if (!pod_term_matches(ledger, term, pod))
+        if (!own_term_matches(ledger, term, pod))
             return false;
     }
     return true;

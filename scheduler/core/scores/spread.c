@@ -26,7 +26,7 @@ VECTORISED static void turn_into_points(Census *peers, guint domains, gint32 max
     gint32 *restrict counts = peers->counts;
 
     for (size_t domain = NO_DOMAIN + 1, end = peers->topology->domains.count; domain < end; domain++) {
-        float points = (float)counts[domain] * each + base;
+        float points = (float)counts[domain] * each + base + 0.5F;
 
         counts[domain] = (gint32)(points < cap ? points : cap);
     }

@@ -23,9 +23,16 @@ static bool covers_namespace(const Ledger *ledger, const PodTerm *term, Atom nam
     return term->namespace_selector && selects_namespace(ledger, term->namespace_selector, name);
 }
 
-bool pod_term_matches(const Ledger *ledger, const PodTerm *term, const Pod *pod)
+/* kube-scheduler 1.34 also tries the incoming pod's namespace selectors on an empty set of labels. So one with only
+ * NotIn and DoesNotExist covers every namespace, though it does not once that pod is placed. */
+static bool own_term_covers(const Ledger *ledger, const PodTerm *term, Atom name)
 {
-    return selector_matches(term->selector, pod->meta.labels) && covers_namespace(ledger, term, pod->meta.namespace);
+    return selector_matches(term->namespace_selector, (Labels){ 0 }) || covers_namespace(ledger, term, name);
+}
+
+bool own_term_matches(const Ledger *ledger, const PodTerm *term, const Pod *pod)
+{
+    return selector_matches(term->selector, pod->meta.labels) && own_term_covers(ledger, term, pod->meta.namespace);
 }
 
 void count_targets(Censuses *censuses, const Attempt *attempt, const PodTerm *term, gint32 weight)
@@ -34,7 +41,7 @@ void count_targets(Censuses *censuses, const Attempt *attempt, const PodTerm *te
     const GPtrArray *matching = cohorts_matching(ledger->rule_index->cohorts, term->selector);
 
     FOR_EACH_PTR (const Cohort, cohort, matching) {
-        if (covers_namespace(ledger, term, cohort->sample->meta.namespace))
+        if (own_term_covers(ledger, term, cohort->sample->meta.namespace))
             census_add(censuses_for(censuses, ledger, term->topology_key), attempt, cohort, weight, NULL);
     }
 }
@@ -42,6 +49,8 @@ void count_targets(Censuses *censuses, const Attempt *attempt, const PodTerm *te
 void count_if_target(Censuses *censuses, const Attempt *attempt, const Cohort *cohort, const PodTerm *term,
                      gint32 weight)
 {
-    if (pod_term_matches(attempt->ledger, term, attempt->pod))
+    const Object *pod = &attempt->pod->meta;
+
+    if (selector_matches(term->selector, pod->labels) && covers_namespace(attempt->ledger, term, pod->namespace))
         census_add(censuses_for(censuses, attempt->ledger, term->topology_key), attempt, cohort, weight, NULL);
 }

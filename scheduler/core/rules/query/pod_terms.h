@@ -2,7 +2,8 @@
 #pragma once
 #include "scheduler/core/rules/query/census.h"
 
-bool pod_term_matches(const Ledger *ledger, const PodTerm *term, const Pod *pod);
+/* Whether @term, of the pod that is being placed, is about @pod. */
+bool own_term_matches(const Ledger *ledger, const PodTerm *term, const Pod *pod);
 
 /* Adds @weight to the domain of each occupant that the attempt's own @term is about. */
 void count_targets(Censuses *censuses, const Attempt *attempt, const PodTerm *term, gint32 weight);
