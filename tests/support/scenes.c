@@ -1,0 +1,103 @@
+#include "tests/support/scenes.h"
+
+#include <string.h>
+
+#include "scheduler/core/placement.h"
+#include "scheduler/core/state.h"
+
+static GArray *explain(World *world)
+{
+    return core_explain(world->core, world_pod(world, "asked"), world->now);
+}
+
+static void check_one_at_a_time(World *world, const GArray *verdicts)
+{
+    Attempt *attempt = world->core->attempt;
+
+    if (world_pod(world, "asked")->node_name) /* it would now be in its own way */
+        return;
+    placement_begin(attempt, world_pod(world, "asked"), NULL);
+    for (guint i = 0; i < verdicts->len; i++) {
+        const NodeVerdict *verdict = &g_array_index(verdicts, NodeVerdict, i);
+
+        placement_fits(attempt, verdict->node);
+        assert_int_equal(attempt->verdicts[verdict->node->index], verdict->reason);
+    }
+}
+
+char *scene_verdicts(World *world)
+{
+    g_autoptr(GArray) verdicts = explain(world);
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < verdicts->len; i++)
+        g_string_append_printf(text, "%s ", reason_info(g_array_index(verdicts, NodeVerdict, i).reason)->name);
+    check_one_at_a_time(world, verdicts);
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+char *scene_scores(World *world)
+{
+    g_autoptr(GArray) verdicts = explain(world);
+    const NodeVerdict *all = (const NodeVerdict *)(gpointer)verdicts->data;
+    GString *text = g_string_new(NULL);
+    double lowest = G_MAXDOUBLE;
+
+    for (guint i = 0; i < verdicts->len; i++)
+        lowest = all[i].reason == REASON_FITS ? MIN(lowest, all[i].score) : lowest;
+    for (guint i = 0; i < verdicts->len; i++) {
+        if (all[i].reason == REASON_FITS)
+            g_string_append_printf(text, "%.0f ", all[i].score - lowest);
+        else
+            g_string_append(text, "- ");
+    }
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+static void test_verdicts(void **state)
+{
+    const Scene *scene = *state;
+    g_autoptr(World) world = world_new(NULL);
+    g_auto(GStrv) expected = g_strsplit(scene->expected, " | ", 2);
+
+    world_add(world, scene->cluster);
+    g_autofree char *reasons = scene_verdicts(world);
+    assert_string_equal(reasons, expected[0]);
+    if (expected[1]) {
+        g_autoptr(GArray) verdicts = explain(world);
+        const char *why = g_array_index(verdicts, NodeVerdict, 0).why;
+
+        if (!strstr(why, expected[1]))
+            fail_msg("\"%s\" lacks \"%s\"", why, expected[1]);
+    }
+}
+
+static void test_scores(void **state)
+{
+    const Scene *scene = *state;
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, scene->cluster);
+    g_autofree char *scores = scene_scores(world);
+    assert_string_equal(scores, scene->expected);
+}
+
+int scenes_run(const char *group, const Scene *scenes, size_t count, void (*test)(void **state))
+{
+    g_autofree struct CMUnitTest *tests = g_new(struct CMUnitTest, count);
+
+    for (size_t i = 0; i < count; i++)
+        tests[i] =
+            (struct CMUnitTest){ .name = scenes[i].name, .test_func = test, .initial_state = (void *)&scenes[i] };
+    return _cmocka_run_group_tests(group, tests, count, NULL, NULL);
+}
+
+int scenes_check_verdicts(const char *group, const Scene *scenes, size_t count)
+{
+    return scenes_run(group, scenes, count, test_verdicts);
+}
+
+int scenes_check_scores(const char *group, const Scene *scenes, size_t count)
+{
+    return scenes_run(group, scenes, count, test_scores);
+}
