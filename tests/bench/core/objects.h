@@ -1,0 +1,22 @@
+/* The benchmark's cluster. Nodes and pending pods are those that tests/acceptance/bench gives kube-scheduler. */
+#pragma once
+#include "scheduler/model/object.h"
+
+typedef enum {
+    WORKLOAD_BASIC,
+    WORKLOAD_PORTS,
+    WORKLOAD_SPREAD,
+} Workload;
+
+typedef struct {
+    Workload workload;
+    int nodes, pods;
+    int bound, reservations; /* already there, and nothing to do with the pending pods */
+} Scene;
+
+Object *scene_node(int number);
+Object *scene_bound_pod(const Scene *scene, int number);
+Object *scene_reservation(const Scene *scene, int number);
+
+/* @node is NULL until it is bound. */
+Object *scene_pod(const Scene *scene, int number, const char *node);
