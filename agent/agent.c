@@ -2,26 +2,33 @@
 
 #include "agent/kernel/requirements.h"
 
-Agent *agent_new(const AgentOptions *options, GError **error)
+static bool start(Agent *agent, const AgentOptions *options, const char *cgroup_root, GError **error)
 {
-    g_autoptr(Agent) agent = g_new0(Agent, 1);
-    g_autofree char *root = NULL;
-
-    if (!require_capabilities(!options->once, error) || !require_btf(error) ||
-        !(root = require_cgroup_root(options->cgroup_root, error)))
-        return NULL;
-    agent->programs = programs_load(root, !options->once, options->enforcer.enforcement, error);
+    agent->programs = programs_load(cgroup_root, !options->once, options->enforcer.enforcement, error);
     if (!agent->programs)
-        return NULL;
+        return false;
     agent->watch = watch_new(agent->programs, error);
     if (!agent->watch)
+        return false;
+    agent->sampler = sampler_new(agent->programs, cgroup_root, error);
+    if (!agent->sampler || options->once)
+        return agent->sampler != NULL;
+    agent->enforcer = enforcer_new(agent->programs, &options->enforcer, error);
+    return agent->enforcer != NULL;
+}
+
+Agent *agent_new(const AgentOptions *options, GError **error)
+{
+    if (!require_capabilities(!options->once, error) || !require_btf(error))
         return NULL;
-    agent->sampler = sampler_new(agent->programs, root, error);
-    if (!agent->sampler)
+    g_autofree char *cgroup_root = require_cgroup_root(options->cgroup_root, error);
+    if (!cgroup_root)
         return NULL;
-    if (!options->once && !(agent->enforcer = enforcer_new(agent->programs, &options->enforcer, error)))
-        return NULL;
-    return g_steal_pointer(&agent);
+
+    Agent *agent = g_new0(Agent, 1);
+    if (!start(agent, options, cgroup_root, error))
+        g_clear_pointer(&agent, agent_free);
+    return agent;
 }
 
 void agent_free(Agent *agent)

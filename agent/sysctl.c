@@ -60,21 +60,22 @@ static char *read_value(const char *dir, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char *text = NULL;
+    ssize_t size = 64, length = 0;
 
-    for (ssize_t size = 1024;; size *= 16) {
-        g_autofree char *text = g_malloc(size);
-        const ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
-
-        if (length < 0) {
-            fail("read", path, fd, error);
-            return NULL;
-        }
-        if (length < size - 1) {
-            close(fd);
-            text[length] = '\0';
-            return g_steal_pointer(&text);
-        }
+    do {
+        size *= 16;
+        text = g_realloc(text, size + 1);
+        length = fd < 0 ? -1 : pread(fd, text, size, 0);
+    } while (length == size);
+    if (length < 0) {
+        fail("read", path, fd, error);
+        g_free(text);
+        return NULL;
     }
+    close(fd);
+    text[length] = '\0';
+    return text;
 }
 
 bool sysctl_read_ephemeral_range(const char *dir, PortRange *range, GError **error)

@@ -78,7 +78,7 @@ static __always_inline void holder_set_task(RawHolder *holder, struct task_struc
 {
     holder->is_kernel = false;
     holder->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
-    bpf_probe_read_kernel(holder->process, sizeof(holder->process), &task->group_leader->comm);
+    __builtin_memcpy(holder->process, task->group_leader->comm, sizeof(holder->process));
 }
 
 /* The process's pid in the agent's namespace, or 0 if it has none there. */

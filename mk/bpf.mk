@@ -5,7 +5,7 @@ BPF_OBJECTS := $(patsubst bpf/%.c,build/bpf/%.o,$(wildcard bpf/*.bpf.c))
 SKELETON := build/gen/berth.skel.h
 
 # The BPF target has no include path of its own for <asm/types.h>.
-BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -I. -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -I. -idirafter /usr/include/$(shell uname -m)-linux-gnu \
 	$(filter-out -Wmissing-prototypes,$(WARNINGS))
 
 build/bpf/%.o: bpf/%.c | need-build
@@ -17,7 +17,7 @@ build/bpf/berth.o: $(BPF_OBJECTS)
 
 $(SKELETON): build/bpf/berth.o
 	@mkdir -p $(@D)
-	$(Q)$(BPFTOOL) gen skeleton $< name berth_bpf >$@
+	$(Q){ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name berth_bpf && echo '// NOLINTEND'; } >$@
 
 $(BUILD)/obj/agent/kernel/programs.o: $(SKELETON)
 

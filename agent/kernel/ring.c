@@ -35,8 +35,11 @@ static gboolean dispatch(GSource *source, G_GNUC_UNUSED GSourceFunc callback, G_
     Ring *ring = (Ring *)source;
 
     ring->on_ready(ring->data);
-    g_source_modify_unix_fd(source, ring->fd_tag, ring->drained ? 0 : G_IO_IN);
-    g_source_set_ready_time(source, ring->drained ? g_get_monotonic_time() + PAUSE_US : -1);
+
+    /* The buffer is readable, with nothing to drain, while a hook is still writing its record. */
+    const bool busy = ring->drained || g_source_query_unix_fd(source, ring->fd_tag);
+    g_source_modify_unix_fd(source, ring->fd_tag, busy ? 0 : G_IO_IN);
+    g_source_set_ready_time(source, busy ? g_get_monotonic_time() + PAUSE_US : -1);
     return G_SOURCE_CONTINUE;
 }
 

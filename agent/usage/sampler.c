@@ -31,12 +31,16 @@ static void poke(const char *root, const char *folder, const char *file)
 
 /* The kernel counts on each CPU, and adds up a whole subtree when one of its statistics files is read. A few such reads
  * bring every pod's totals up to date for the iterator. The root's own cpu.stat is special and adds up nothing. */
-static void flush_counters(const char *root)
+static void flush_cpu(const char *root)
 {
     g_autoptr(GDir) top = g_dir_open(root, 0, NULL);
 
     for (const char *name = NULL; top && (name = g_dir_read_name(top));)
         poke(root, name, "cpu.stat");
+}
+
+static void flush_memory(const char *root)
+{
     if (g_str_has_suffix(root, "/unified"))
         poke(root, "../memory", "memory.stat");
     else
@@ -94,7 +98,8 @@ static bool sample(Sampler *sampler, GError **error)
     g_autoptr(GHashTable) totals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(Usage) usage = usage_new();
 
-    flush_counters(sampler->cgroup_root);
+    flush_memory(sampler->cgroup_root);
+    flush_cpu(sampler->cgroup_root);
     const gint64 now_us = g_get_monotonic_time();
     if (!programs_read_usage(sampler->programs, on_pod, totals, error) ||
         !node_sample(usage, &sampler->cpu_times, error))

@@ -1,5 +1,6 @@
 /* The agent under test, and a stand-in for its uplink that only remembers what it is told. */
 #include "agent/sysctl.h"
+#include "agent/timer.h"
 #include "tests/bpf/lab.h"
 
 #define MARKER_PORT 999
@@ -88,10 +89,12 @@ static void set_flag(gpointer flag)
 void lab_run_ms(int milliseconds)
 {
     bool over = false;
+    Timer *timer = timer_new(set_flag, &over);
 
-    g_timeout_add_once(milliseconds, set_flag, &over);
+    timer_set(timer, g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND);
     while (!over)
         g_main_context_iteration(NULL, TRUE);
+    timer_free(timer);
 }
 
 /* Events arrive in order, so a marker's close comes after everything before it. */

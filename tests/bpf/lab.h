@@ -39,7 +39,7 @@ extern Lab lab;
     }                                                                                                                  \
     static void name(G_GNUC_UNUSED void **state)
 
-void lab_register(const char *name, CMUnitTestFunction test);
+void lab_register(const char *name, CMUnitTestFunction function);
 void lab_skip(const char *reason);
 int lab_set_up(void **state);
 int lab_tear_down(void **state);

@@ -58,7 +58,7 @@ TEST(whatever_is_missing_is_named_with_its_remedy)
     assert_fails(shell("'%s' --once --cgroup-root=/proc", agent), 1, "no cgroup2 file system is mounted at /proc");
 }
 
-TEST(wrong_usage_says_what_is_wrong)
+TEST(bad_flags_are_named)
 {
     static const char *const rows[][2] = {
         { "", "--key-file is required" },

@@ -19,10 +19,16 @@ static gint64 field(const char *text, const char *label)
     return g_ascii_strtoll(line + strlen(label), NULL, 10);
 }
 
+/* The last sample was taken between these times, which a busy machine can set far apart. */
+static gint64 asked_us, answered_us;
+
 static const Usage *sample(void)
 {
     g_usleep(SAMPLER_MIN_INTERVAL_US);
-    return agent_source(lab.agent).usage(lab.agent, 0);
+    asked_us = g_get_monotonic_time();
+    const Usage *usage = agent_source(lab.agent).usage(lab.agent, 0);
+    answered_us = g_get_monotonic_time();
+    return usage;
 }
 
 /* With -1 for both figures if the pod is absent. */
@@ -35,12 +41,12 @@ static PodUsage pod(const Usage *usage, const char *uid)
     return (PodUsage){ .cpu_millicores = -1, .memory_bytes = -1 };
 }
 
-static void assert_within_5_percent(const char *what, gint64 measured, gint64 truth)
+static void assert_within_5_percent(const char *what, gint64 measured, gint64 least, gint64 most)
 {
-    print_message("%s: %" G_GINT64_FORMAT " by eBPF, %" G_GINT64_FORMAT " by the cgroup's files\n", what, measured,
-                  truth);
-    assert_true(truth > 0);
-    assert_in_range(measured, truth - truth / 20, truth + truth / 20);
+    print_message("%s: %lld by eBPF; %lld to %lld by the cgroup's files\n", what, (long long)measured, (long long)least,
+                  (long long)most);
+    assert_true(least > 0);
+    assert_in_range(measured, least - least / 20, most + most / 20);
 }
 
 /* All its work is done by processes that live for 20 ms of CPU time. */
@@ -64,7 +70,7 @@ TEST(usage_of_cpu_counts_processes_and_containers_that_have_gone)
     child_start((ChildPlan){ .cgroup = SYSTEMD_POD_B "/pause.scope" });
     lab_start_agent();
     sample();
-    const gint64 began_us = g_get_monotonic_time();
+    const gint64 first_asked_us = asked_us, first_answered_us = answered_us;
     const gint64 a_before_us = field(file_read(cgroup_folder(POD_A), "cpu.stat"), "usage_usec");
     const gint64 b_before_us = field(file_read(cgroup_folder(SYSTEMD_POD_B), "cpu.stat"), "usage_usec");
 
@@ -74,13 +80,16 @@ TEST(usage_of_cpu_counts_processes_and_containers_that_have_gone)
     g_usleep(2 * G_USEC_PER_SEC);
 
     const Usage *usage = sample();
-    const gint64 elapsed_ms = (g_get_monotonic_time() - began_us) / 1000;
+    const gint64 longest_ms = (answered_us - first_asked_us) / 1000,
+                 shortest_ms = (asked_us - first_answered_us) / 1000;
     const gint64 a_us = field(file_read(cgroup_folder(POD_A), "cpu.stat"), "usage_usec") - a_before_us;
     const gint64 b_us = field(file_read(cgroup_folder(SYSTEMD_POD_B), "cpu.stat"), "usage_usec") - b_before_us;
     assert_true(MIN(a_us, b_us) >= 800000);
-    assert_within_5_percent("millicores, cgroupfs layout", pod(usage, UID_A).cpu_millicores, a_us / elapsed_ms);
-    assert_within_5_percent("millicores, systemd layout", pod(usage, UID_B).cpu_millicores, b_us / elapsed_ms);
-    assert_in_range(usage->cpu_used_millicores, (a_us + b_us) / elapsed_ms / 2, usage->cpu_total_millicores);
+    assert_within_5_percent("millicores, cgroupfs layout", pod(usage, UID_A).cpu_millicores, a_us / longest_ms,
+                            a_us / shortest_ms);
+    assert_within_5_percent("millicores, systemd layout", pod(usage, UID_B).cpu_millicores, b_us / longest_ms,
+                            b_us / shortest_ms);
+    assert_in_range(usage->cpu_used_millicores, (a_us + b_us) / longest_ms / 2, usage->cpu_total_millicores);
 }
 
 static int fill_memory(void)
@@ -120,7 +129,7 @@ TEST(usage_of_memory_is_the_working_set_of_all_containers)
     const gint64 charged = field(file_read(folder, v1 ? "memory.usage_in_bytes" : "memory.current"), "");
     const gint64 inactive = field(file_read(folder, "memory.stat"), v1 ? "\ntotal_inactive_file" : "\ninactive_file");
     assert_true(charged - inactive >= 96 * MIB);
-    assert_within_5_percent("working set", measured, charged - inactive);
+    assert_within_5_percent("working set", measured, charged - inactive, charged - inactive);
     if (inactive < 24 * MIB)
         lab_skip("too little page cache in /var/tmp was inactive to show that it is left out");
 }
