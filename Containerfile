@@ -1,5 +1,5 @@
 # The same image as `make image`, for those with podman or docker: podman build -t localhost/berth:dev .
-FROM docker.io/library/debian:12-slim AS build
+FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 WORKDIR /src
 COPY scripts scripts

@@ -149,6 +149,11 @@ class Cluster(ControlPlane):
             return found[0]
         return soon(find)
 
+    def alarms(self):
+        """The reason and message of each of berth's warnings, but for those about a pod that waits."""
+        events = self.call("GET", "/api/v1/events?fieldSelector=type=Warning,reason!=FailedScheduling")["items"]
+        return {(event["reason"], event["message"]) for event in events if "berth" in event["reportingComponent"]}
+
     def create(self, pod):
         self.call("POST", "/api/v1/namespaces/default/pods", pod)
 
@@ -179,9 +184,12 @@ class Cluster(ControlPlane):
     def reserve(self, name, port, **short):
         """A reusable reservation for the pods labelled app=NAME. Returns its node."""
         short |= {"reservation": name, "ports": [port], "owners": {"app": name}, "spec": {"allocateOnce": False}}
-        self.call("POST", objects.RESERVATIONS, objects.expand(short))
+        self.call("POST", objects.RESERVATIONS, objects.reservation(short))
         return self.await_item("reservations", name=name, phase="Available")["node"]
 
     def clear(self):
-        run("kubectl", "delete", "deployments,pods,reservations,events", "--all", "--grace-period=1")
-        run("kubectl", "delete", "services", "-l", "provider!=kubernetes")
+        self.call("DELETE", "/apis/apps/v1/namespaces/default/deployments")
+        self.call("DELETE", objects.RESERVATIONS)
+        self.call("DELETE", "/api/v1/namespaces/default/services?labelSelector=provider!=kubernetes")
+        self.call("DELETE", "/api/v1/namespaces/default/pods?gracePeriodSeconds=1")
+        soon(lambda: expect_equal(len(self.pods()), 0, "the number of pods"))

@@ -1,9 +1,11 @@
 """make deploy and make undeploy, and what the pods that they start are allowed."""
 
+import json
 import re
+import shutil
 
-from cluster import SYSTEM, kubectl, on_node, run
-from harness import expect, expect_equal
+from cluster import LAB, SYSTEM, kubectl, on_node, run, server
+from harness import ROOT, expect, expect_equal
 
 CAP_NET_ADMIN, CAP_PERFMON, CAP_BPF = 12, 38, 39
 
@@ -39,6 +41,30 @@ def deploying_again_changes_nothing(cluster):
     expect(state() == before, "a pod or the key was replaced")
 
 
+def extender_overlay_comes_and_goes(cluster):
+    image, root, archive = "localhost/kube-scheduler:lab", cluster.folder / "image", cluster.folder / "image.tar"
+    run(ROOT / "scripts/image-root", root, shutil.which("kube-scheduler"))
+    run(ROOT / "scripts/image-archive", root, image, archive)
+    run(LAB, "load", archive)
+    cluster.make("deploy", "WITH=extender", f"KUBE_SCHEDULER_IMAGE={image}")
+    # In place of the DNS that the lab lacks.
+    alias = {"ip": kubectl("get", "service/berth-extender", "-o", "jsonpath={.spec.clusterIP}"),
+             "hostnames": [f"berth-extender.{SYSTEM}.svc"]}
+    kubectl("patch", "deployment/berth-kube-scheduler", "-p",
+            json.dumps({"spec": {"template": {"spec": {"hostAliases": [alias]}}}}))
+
+    node = cluster.reserve("shared", 8401)
+    cluster.create(server("stranger", 8401, node=node, schedulerName="berth-kube-scheduler"))
+    cluster.await_waiting("stranger", "8401.*shared")
+    cluster.create(server("owner", 8401, labels={"app": "shared"}, schedulerName="berth-kube-scheduler"))
+    cluster.await_phase("owner", "Running")
+    cluster.await_item("reservations", name="shared", owners=["default/owner"])
+
+    cluster.deploy()
+    left = run("kubectl", "get", "deployments,services,configmaps,clusterrolebindings,rolebindings", "-A", "-o", "name")
+    expect_equal(re.findall("berth-kube-scheduler|berth-extender", left), [], "what is left of the overlay")
+
+
 def undeploy_keeps_the_reservations(cluster):
     cluster.reserve("kept", 8400)
     for _ in range(2):
@@ -48,4 +74,5 @@ def undeploy_keeps_the_reservations(cluster):
     expect_equal(run("kubectl", "get", "reservation/kept", "-o", "jsonpath={.status.phase}"), "Available", "its phase")
 
 
-CASES = [pods_have_little_privilege, deploying_again_changes_nothing, undeploy_keeps_the_reservations]
+CASES = [pods_have_little_privilege, deploying_again_changes_nothing, extender_overlay_comes_and_goes,
+         undeploy_keeps_the_reservations]

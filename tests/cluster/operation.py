@@ -62,19 +62,13 @@ def nothing_is_missed(cluster):
         cluster.await_item("ports", node="node1", port=8201, observed=True)
         cluster.create(server("blocked", 8201, node="node1"))
         cluster.await_waiting("blocked", "host-daemon")
-        before = alarms(cluster)
+        before = cluster.alarms()
         yield
         time.sleep(STALE_AFTER_SECONDS)
         cluster.settle()
-        expect_equal(alarms(cluster) - before, Counter(), "the new warnings")
+        expect_equal(cluster.alarms() - before, set(), "the new warnings")
         cluster.await_waiting("blocked", "host-daemon")
     cluster.await_phase("blocked", "Running")
-
-
-def alarms(cluster):
-    events = cluster.call("GET", "/api/v1/events?fieldSelector=type=Warning")["items"]
-    return Counter(event["message"] for event in events
-                   if "berth" in event.get("reportingComponent", "") and event["reason"] != "FailedScheduling")
 
 
 def restarting_the_agents_raises_no_alarm(cluster):

@@ -15,9 +15,9 @@ def fetch(node, port):
 
 def await_event(cluster, reason, port):
     def told():
-        events = cluster.call("GET", f"/api/v1/events?fieldSelector=reason={reason}")["items"]
-        expect(any(str(port) in event["message"] and "host-daemon" in event["message"] for event in events),
-               f"no {reason} event names the port and its holder: {events}")
+        alarms = cluster.alarms()
+        expect(any(kind == reason and str(port) in message and "host-daemon" in message for kind, message in alarms),
+               f"no {reason} event names the port and its holder: {alarms}")
     soon(told)
 
 
