@@ -7,6 +7,7 @@ typedef enum {
     /* To the relay. */
     FRAME_LISTEN, /* the address, with its terminator */
     FRAME_DIAL,   /* likewise */
+    FRAME_REDIAL, /* likewise */
     FRAME_CLOSE,
     /* From the relay. */
     FRAME_OPENED,

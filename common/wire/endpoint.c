@@ -46,12 +46,15 @@ static void tell_relay(Frame frame, gconstpointer payload)
         channel_queue(&relay.channel, frame, payload);
 }
 
+static void tell_address(FrameType type, const Endpoint *endpoint)
+{
+    const Frame frame = { .type = type, .endpoint_id = endpoint->id, .size = strlen(endpoint->address) + 1 };
+    tell_relay(frame, endpoint->address);
+}
+
 static void ask_to_open(const Endpoint *endpoint)
 {
-    const Frame frame = { .type = endpoint->listener ? FRAME_LISTEN : FRAME_DIAL,
-                          .endpoint_id = endpoint->id,
-                          .size = strlen(endpoint->address) + 1 };
-    tell_relay(frame, endpoint->address);
+    tell_address(endpoint->listener ? FRAME_LISTEN : FRAME_DIAL, endpoint);
 }
 
 /* Returns how it ended. */
@@ -243,8 +246,7 @@ void endpoint_free(Endpoint *endpoint)
 
 void endpoint_redial(Endpoint *endpoint)
 {
-    tell_relay((Frame){ .type = FRAME_CLOSE, .endpoint_id = endpoint->id }, NULL);
-    ask_to_open(endpoint);
+    tell_address(FRAME_REDIAL, endpoint);
 }
 
 void endpoint_send(Endpoint *endpoint, Route route, GBytes *message)

@@ -123,11 +123,11 @@ class Scheduler:
 class Agents:
     """One process of simulated_agents.c."""
 
-    def __init__(self, rig, *flags, environment=None, prefix=()):
+    def __init__(self, rig, *flags, environment=None):
         self.log = rig.folder / f"agents-{secrets.token_hex(4)}.log"
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*prefix, rig.binaries.parent / "tests/wire/simulated_agents", f"--key-file={rig.key_file}", *flags],
+                [rig.binaries.parent / "tests/wire/simulated_agents", f"--key-file={rig.key_file}", *flags],
                 stdin=subprocess.PIPE, stdout=log, stderr=log, bufsize=0, env={**os.environ, **(environment or {})})
         rig.callback(kill, self.process)
 

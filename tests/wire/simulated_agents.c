@@ -1,4 +1,4 @@
-/* Agents with the real uplink and an invented node, up to 250 to a process. All have the same sockets.
+/* Agents with the real uplink and an invented node, up to 512 to a process. All have the same sockets.
  * Lines on standard input change them: "open PORT", "close PORT", "fail PORT". Guards are printed as they come. */
 #include <glib-unix.h>
 #include <stdio.h>

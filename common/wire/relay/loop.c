@@ -23,6 +23,7 @@ enum {
 typedef struct {
     guint32 id;
     int socket;
+    int connection; /* nanomsg's id for what a dialer dials */
     bool listener;
     bool dropped;        /* a message, since the last FRAME_READY */
     guint64 connections; /* made so far, as of the last FRAME_READY */
@@ -61,7 +62,8 @@ static void watch(const Relay *relay, int fd, guint32 events, guint64 tag)
 static void open_line(Relay *relay, const Frame *frame, const char *address)
 {
     const bool listener = frame->type == FRAME_LISTEN;
-    const int socket = listener ? raw_listen(address) : raw_dial(address);
+    int connection = -1;
+    const int socket = listener ? raw_listen(address) : raw_dial(address, &connection);
     Frame answer = { .type = FRAME_OPENED, .endpoint_id = frame->endpoint_id };
 
     if (socket < 0) {
@@ -74,7 +76,7 @@ static void open_line(Relay *relay, const Frame *frame, const char *address)
         return;
     }
     Line *line = g_new(Line, 1);
-    *line = (Line){ .id = frame->endpoint_id, .socket = socket, .listener = listener };
+    *line = (Line){ .id = frame->endpoint_id, .socket = socket, .connection = connection, .listener = listener };
     g_hash_table_insert(relay->lines, GUINT_TO_POINTER(line->id), line);
     watch(relay, raw_signal_fd(socket, NN_RCVFD), EPOLLIN, line->id);
     if (listener) {
@@ -101,8 +103,10 @@ static void obey(Relay *relay, const Frame *frame, const guint8 *payload)
 {
     Line *line = g_hash_table_lookup(relay->lines, GUINT_TO_POINTER(frame->endpoint_id));
 
-    if (frame->type == FRAME_LISTEN || frame->type == FRAME_DIAL)
+    if (frame->type == FRAME_LISTEN || frame->type == FRAME_DIAL || (frame->type == FRAME_REDIAL && !line))
         open_line(relay, frame, (const char *)payload);
+    else if (frame->type == FRAME_REDIAL)
+        raw_redial(line->socket, (const char *)payload, &line->connection);
     else if (line && frame->type == FRAME_CLOSE)
         close_line(relay, line);
     else if (line && line->listener)

@@ -29,7 +29,7 @@ static void set_option(int socket, int level, int option, int value)
     nn_setsockopt(socket, level, option, &value, sizeof(value));
 }
 
-static int open_socket(int protocol, const char *address, bool ipv6)
+static int open_socket(int protocol, bool ipv6)
 {
     const int socket = nn_socket(AF_SP_RAW, protocol);
 
@@ -45,22 +45,34 @@ static int open_socket(int protocol, const char *address, bool ipv6)
     /* Spread, so that agents do not all return to a restarted scheduler at one instant. */
     set_option(socket, NN_SOL_SOCKET, NN_RECONNECT_IVL_MAX, g_random_int_range(MAX_REDIAL_MS / 2, MAX_REDIAL_MS));
     set_option(socket, NN_TCP, NN_TCP_NODELAY, 1);
-    if ((protocol == NN_REP ? nn_bind(socket, address) : nn_connect(socket, address)) >= 0)
-        return socket;
+    return socket;
+}
 
+/* Returns @socket, unless @result is a failure: then it closes it. */
+static int keep_if_done(int socket, int result)
+{
     const int failure = errno;
+
+    if (result >= 0)
+        return socket;
     nn_close(socket);
     errno = failure;
     return -1;
+}
+
+static int bind_socket(const char *address, bool ipv6)
+{
+    const int socket = open_socket(NN_REP, ipv6);
+    return socket < 0 ? -1 : keep_if_done(socket, nn_bind(socket, address));
 }
 
 static int listen_once(const char *address)
 {
     /* Every address means both families, on a machine that has both. */
     const bool wildcard = strstr(address, "://*:") != NULL;
-    const int socket = open_socket(NN_REP, address, wildcard || strchr(address, '['));
+    const int socket = bind_socket(address, wildcard || strchr(address, '['));
 
-    return socket < 0 && wildcard && errno != EADDRINUSE ? open_socket(NN_REP, address, false) : socket;
+    return socket < 0 && wildcard && errno != EADDRINUSE ? bind_socket(address, false) : socket;
 }
 
 int raw_listen(const char *address)
@@ -74,9 +86,20 @@ int raw_listen(const char *address)
     return socket;
 }
 
-int raw_dial(const char *address)
+int raw_dial(const char *address, int *connection)
 {
-    return open_socket(NN_REQ, address, strchr(address, '[') != NULL);
+    const int socket = open_socket(NN_REQ, strchr(address, '[') != NULL);
+
+    if (socket < 0)
+        return -1;
+    *connection = nn_connect(socket, address);
+    return keep_if_done(socket, *connection);
+}
+
+void raw_redial(int socket, const char *address, int *connection)
+{
+    nn_shutdown(socket, *connection);
+    *connection = nn_connect(socket, address);
 }
 
 int raw_signal_fd(int socket, int option)

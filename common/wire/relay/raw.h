@@ -4,7 +4,10 @@
 
 /* A nanomsg socket, or -1 and errno. */
 int raw_listen(const char *address);
-int raw_dial(const char *address);
+int raw_dial(const char *address, int *connection);
+
+/* Replaces a dialer's @connection, without waiting for the old one to close. */
+void raw_redial(int socket, const char *address, int *connection);
 
 /* The descriptor behind NN_RCVFD or NN_SNDFD. */
 int raw_signal_fd(int socket, int option);
