@@ -79,11 +79,11 @@ static int run(const Command *command, int argc, char **argv)
 
     signal(SIGPIPE, SIG_DFL);
     /* These end in no other way. The others must not seem to have succeeded when they were cut short. */
-    if (flags->watch || command->run == command_ui) {
+    if (flags->watch || command->takes & TAKES_BROWSER) {
         signal(SIGTERM, on_stop);
         signal(SIGINT, on_stop);
     }
-    if (command->run)
+    if (!command->run_on_pod)
         return command->run(flags);
     if (argc != 2)
         program_usage_error("name one pod, as POD or NAMESPACE/POD");

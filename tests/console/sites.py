@@ -52,7 +52,8 @@ class Site(Scheduler):
     def run(self, name, node, port, pod=None, **more):
         """Start a process of that name, and return the key by which to end it."""
         key = f"{name} {node} {port}"
-        self.hosts.start_workload({"process": key, "name": name, "node": node, "port": port} | more, pod and uid_of(pod))
+        short = {"process": key, "name": name, "node": node, "port": port} | more
+        self.hosts.start_workload(short, pod and uid_of(pod))
         return key
 
     def end(self, key):

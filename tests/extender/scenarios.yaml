@@ -55,7 +55,7 @@
     - expect: [{pod: urgent, pending: true}]
     - sleep: 2
     - expect: [{pod: filler, node: n1}, {event: Preempted, absent: true}]
-    - delete: [{reservation: gate}]
+    - create: [{pod: portless, cpu: 2, spec: {priorityClassName: high}}]
     - expect: [{event: Preempted}]
 
 - name: enough-are-evicted-to-leave-the-reservation-whole

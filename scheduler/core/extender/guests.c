@@ -8,7 +8,6 @@
 #include "scheduler/core/nominees.h"
 #include "scheduler/core/order.h"
 #include "scheduler/core/placement.h"
-#include "scheduler/core/preemption.h"
 #include "scheduler/core/writes.h"
 
 #define RECHECK_US G_TIME_SPAN_MINUTE
@@ -31,16 +30,18 @@ struct Guest {
     gint64 touched_us;
 };
 
-static void marks_clear(Marks *marks)
+static void clear_marks(Guest *guest)
 {
-    g_clear_pointer(&marks->bits, g_byte_array_unref);
-    marks->all = false;
+    for (Mark mark = 0; mark < MARK_COUNT; mark++) {
+        g_clear_pointer(&guest->marks[mark].bits, g_byte_array_unref);
+        guest->marks[mark].all = false;
+    }
 }
 
 void guest_free(Guest *guest)
 {
-    for (Mark mark = 0; guest && mark < MARK_COUNT; mark++)
-        marks_clear(&guest->marks[mark]);
+    if (guest)
+        clear_marks(guest);
     g_free(guest);
 }
 
@@ -50,15 +51,19 @@ void guests_begin_attempt(Core *core, const Pod *pod)
     core->attempt->volumes_checked = true;
 }
 
-Work *guests_unmark(PodState *pod, Mark mark)
+Work *guests_admit(PodState *pod)
 {
     Work *work = duty_pod_work(pod);
 
     if (!work->guest)
         work->guest = g_new0(Guest, 1);
-    marks_clear(&work->guest->marks[mark]);
-    work->guest->touches = 0;
     return work;
+}
+
+void guests_unmark_all(Work *work)
+{
+    clear_marks(work->guest);
+    work->guest->touches = 0;
 }
 
 void guests_mark(Work *work, const NodeState *node, Mark mark)
@@ -85,28 +90,10 @@ bool guests_has_mark(const Work *work, guint index, Mark mark)
            (marks->bits && index / 8 < marks->bits->len && marks->bits->data[index / 8] & 1U << index % 8);
 }
 
-static bool is_kept_out(const Guest *guest)
-{
-    const Marks *refused = &guest->marks[MARK_REFUSED], *no_eviction = &guest->marks[MARK_NO_EVICTION];
-    return refused->all || refused->bits || no_eviction->all || no_eviction->bits;
-}
-
 void guests_turn_away(Core *core, Work *work)
 {
     queue_back_off(&core->queue, work, core_now(core));
     queue_park(&core->queue, core->ledger, work, diagnosis_cures(core->attempt), RECHECK_US);
-}
-
-static bool has_relented(Attempt *attempt, const Work *work, guint index)
-{
-    if (attempt->verdicts[index] == REASON_FITS)
-        return guests_has_mark(work, index, MARK_REFUSED) || guests_has_mark(work, index, MARK_NO_EVICTION);
-    if (attempt->verdicts[index] == REASON_NO_NODE || !guests_has_mark(work, index, MARK_NO_EVICTION))
-        return false;
-
-    g_autoptr(GPtrArray) victims = g_ptr_array_new();
-    guint broken_budgets = 0;
-    return preemption_extend(attempt, attempt_node(attempt, index), victims, &broken_budgets);
 }
 
 static bool would_pass(Core *core, const Work *work)
@@ -116,8 +103,8 @@ static bool would_pass(Core *core, const Work *work)
 
     guests_begin_attempt(core, work_pod(work));
     placement_filter(core->attempt);
-    for (guint index = 0; !passes && index < core->attempt->end; index++)
-        passes = has_relented(core->attempt, work, index);
+    FOR_EACH_FEASIBLE (index, core->attempt)
+        passes |= guests_has_mark(work, index, MARK_REFUSED);
     nominees_leave(core, nominees);
     return passes;
 }
@@ -141,9 +128,11 @@ static void touch(Core *core, Work *work)
 
 void guests_try(Core *core, Work *work)
 {
+    const Marks *refused = &work->guest->marks[MARK_REFUSED];
+
     /* The room that kube-scheduler has preempted for it is kept from berth's own pods too. */
     nominees_set(core, work, work_pod(work)->nominated_node);
-    if (!is_kept_out(work->guest))
+    if (!refused->all && !refused->bits)
         return;
     if (cycle_is_held(core, work_pod(work), false))
         queue_park(&core->queue, core->ledger, work, CHANGE_SIGHT, RECHECK_US);
@@ -164,7 +153,7 @@ void guests_take_over(Core *core)
     }
     g_ptr_array_sort(refused, order_objects);
     FOR_EACH_PTR (const Pod, pod, refused) {
-        Work *work = guests_unmark(ledger_pod(core->ledger, pod->meta.uid), MARK_REFUSED);
+        Work *work = guests_admit(ledger_pod(core->ledger, pod->meta.uid));
         guests_mark(work, NULL, MARK_REFUSED);
         duty_resume(core, work);
     }

@@ -3,20 +3,23 @@
 #pragma once
 #include "scheduler/core/state.h"
 
-/* What kube-scheduler has been told of a node. */
+/* Makes @pod a guest if it is none, and returns its Work. */
+Work *guests_admit(PodState *pod);
+void guest_free(Guest *guest);
+
+/* What a filter told kube-scheduler of a node. */
 typedef enum {
-    MARK_STEERED,     /* that it has a reservation for the pod */
-    MARK_REFUSED,     /* that it will not do, and neither will any other */
-    MARK_NO_EVICTION, /* that evicting there would not help, nor anywhere else */
+    MARK_STEERED, /* that it has a reservation for the pod */
+    MARK_REFUSED, /* that it will not do, and neither will any other */
     MARK_COUNT,
 } Mark;
 
-/* Makes @pod a guest if it is none, and takes its marks of that kind off. Returns its Work. */
-Work *guests_unmark(PodState *pod, Mark mark);
-void guest_free(Guest *guest);
+void guests_unmark_all(Work *work);
 
 /* NULL stands for a node that the ledger lacks, and marks them all. */
 void guests_mark(Work *work, const NodeState *node, Mark mark);
+
+/* Takes any Work, or NULL. */
 bool guests_has_mark(const Work *work, guint index, Mark mark);
 
 /* Parks the pod until something changes that the latest attempt's refusals depend on. */

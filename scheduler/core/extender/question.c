@@ -87,28 +87,30 @@ static bool read_candidates(Question *question, GError **error)
     }
 }
 
+static bool read_pod(Question *question, GError **error)
+{
+    const bool binds = question->verb == VERB_BIND;
+
+    question->pod_uid = binds ? json_get_string(question->arguments, "PodUID")
+                              : metadata_of(json_get(question->arguments, "Pod"), "uid");
+    return question->pod_uid ||
+           error_set(error, BERTH_ERROR_INVALID, "expected %s", binds ? "PodUID" : "Pod.metadata.uid");
+}
+
 Question *question_parse(Verb verb, cJSON *arguments, GError **error)
 {
-    g_autoptr(Question) question = g_new(Question, 1);
+    Question *question = g_new(Question, 1);
 
-    *question = (Question){
-        .verb = verb,
-        .arguments = arguments,
-        .pod_uid =
-            verb == VERB_BIND ? json_get_string(arguments, "PodUID") : metadata_of(json_get(arguments, "Pod"), "uid"),
-        .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
-    };
-    if (!question->pod_uid) {
-        error_set(error, BERTH_ERROR_INVALID, "expected %s", verb == VERB_BIND ? "PodUID" : "Pod.metadata.uid");
-        return NULL;
-    }
-    return read_candidates(question, error) ? g_steal_pointer(&question) : NULL;
+    *question =
+        (Question){ .verb = verb, .arguments = arguments, .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)) };
+    if (read_pod(question, error) && read_candidates(question, error))
+        return question;
+    question_free(question);
+    return NULL;
 }
 
 void question_free(Question *question)
 {
-    if (!question)
-        return;
     cJSON_Delete(question->arguments);
     g_array_unref(question->candidates);
     atom_unref(question->bound_version);

@@ -25,7 +25,6 @@ typedef struct {
 /* Takes @arguments. */
 Question *question_parse(Verb verb, cJSON *arguments, GError **error);
 void question_free(Question *question);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Question, question_free)
 
 static inline const Candidate *question_candidate(const Question *question, guint i)
 {

@@ -59,21 +59,18 @@ static void add_refusals(cJSON *refusals, const Attempt *attempt, const guint8 *
     }
 }
 
-static void turn_away(Core *core, const Question *question, Work *work, Mark mark)
+static void remember(Core *core, const Question *question, Work *work, bool passed)
 {
-    for (guint i = 0; i < question->candidates->len; i++)
-        guests_mark(work, node_of(core, question_candidate(question, i)), mark);
-    guests_turn_away(core, work);
-}
-
-static void note_reservations(const Attempt *attempt, PodState *pod)
-{
-    Work *work = guests_unmark(pod, MARK_STEERED);
-
-    FOR_EACH_FEASIBLE (index, attempt) {
-        if (placement_reservation(attempt, index))
-            guests_mark(work, attempt_node(attempt, index), MARK_STEERED);
+    guests_unmark_all(work);
+    for (guint i = 0; i < question->candidates->len; i++) {
+        const NodeState *node = node_of(core, question_candidate(question, i));
+        if (!passed)
+            guests_mark(work, node, MARK_REFUSED);
+        else if (node && placement_reservation(core->attempt, node->index))
+            guests_mark(work, node, MARK_STEERED);
     }
+    if (!passed)
+        guests_turn_away(core, work);
 }
 
 /* Every refusal is called unresolvable. kube-scheduler looks for victims with its own filters alone, and on a node that
@@ -85,7 +82,7 @@ cJSON *verb_filter(Core *core, const Question *question, PodState *pod)
                         ? cJSON_AddArrayToObject(answer, "NodeNames")
                         : cJSON_AddArrayToObject(cJSON_AddObjectToObject(answer, "Nodes"), "items");
     cJSON *refusals = cJSON_AddObjectToObject(answer, "FailedAndUnresolvableNodes");
-    g_autofree guint8 *refused = g_malloc0(core->attempt->end + 1);
+    guint8 *refused = g_malloc0(core->attempt->end + 1);
 
     for (guint i = 0; i < question->candidates->len; i++) {
         const Candidate *candidate = question_candidate(question, i);
@@ -100,11 +97,8 @@ cJSON *verb_filter(Core *core, const Question *question, PodState *pod)
             add_refusal(refusals, candidate->name, UNKNOWN_NODE);
     }
     add_refusals(refusals, core->attempt, refused);
-    note_reservations(core->attempt, pod);
-    guests_unmark(pod, MARK_NO_EVICTION);
-    Work *work = guests_unmark(pod, MARK_REFUSED);
-    if (!passed->child)
-        turn_away(core, question, work, MARK_REFUSED);
+    g_free(refused);
+    remember(core, question, guests_admit(pod), passed->child != NULL);
     return answer;
 }
 
@@ -194,9 +188,8 @@ cJSON *verb_preempt(Core *core, const Question *question, PodState *pod)
         if (victims)
             cJSON_AddItemToObject(nodes, node->name, victims);
     }
-    Work *work = guests_unmark(pod, MARK_NO_EVICTION);
-    if (!nodes->child)
-        turn_away(core, question, work, MARK_NO_EVICTION);
+    /* So that the nomination that follows is honoured. */
+    guests_admit(pod);
     return answer;
 }
 

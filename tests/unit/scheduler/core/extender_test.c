@@ -229,12 +229,6 @@ static void preempt_adds_victims_or_drops_the_node(G_GNUC_UNUSED void **state)
                "'Pods':[{'UID':'f2'},{'UID':'f1'}]");
     assert_string_equal(ask(world, VERB_PREEMPT, EVICT("port", "'n1': {'Pods': [{'UID': 'f2'}]}")),
                         "{'NodeNameToMetaVictims':{}}");
-
-    const char *version = version_of(world, "port");
-    world_wait(world, 2 * G_TIME_SPAN_MINUTE);
-    assert_string_equal(version_of(world, "port"), version);
-    world_delete(world, KIND_RESERVATION, "r");
-    assert_string_not_equal(version_of(world, "port"), version);
 }
 
 static void malformed_questions_are_refused(G_GNUC_UNUSED void **state)
