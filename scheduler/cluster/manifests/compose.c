@@ -47,7 +47,7 @@ static void fail_on_syntax(Composer *composer)
     g_clear_error(&composer->error);
     if (first && first->line > 0)
         composer->line = composer->first_line + first->line - 1;
-    fail(composer, BERTH_ERROR_INVALID, "not valid YAML: %s", first ? first->msg : "it ends too soon");
+    fail(composer, BERTH_ERROR_INVALID, "not valid YAML or JSON: %s", first ? first->msg : "it ends too soon");
     composer->stopped = true;
     fy_diag_unref(diagnostics);
 }

@@ -53,6 +53,27 @@ static void visit_object(Text *text, Kind kind, cJSON *json, const char *place)
     cJSON_Delete(manifest.json);
 }
 
+/* Other kinds are passed over in silence, which a slip in one of berth's must not be. Any other group may use the name.
+ */
+static void refuse_near_miss(const Text *text, const char *place, const char *name, const char *version)
+{
+    for (const char *letter = name; *letter; letter++) {
+        if (!g_ascii_isalnum(*letter) && *letter != '-') {
+            refuse(text, place, "kind", ": must be a plain name, such as Pod");
+            return;
+        }
+    }
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        const KindInfo *info = kind_info(kind);
+        const bool other_group = version && strchr(version, '/') && strcmp(version, info->api_version) != 0;
+        if (other_group || g_ascii_strcasecmp(name, info->name) != 0)
+            continue;
+        g_autofree char *why =
+            g_strdup_printf(": write it as kind: %s, with apiVersion: %s", info->name, info->api_version);
+        refuse(text, place, name, why);
+    }
+}
+
 static void visit(Text *text, cJSON *json, const char *place, const char *implied_kind, const char *implied_version);
 
 static void visit_items(Text *text, cJSON *items, const char *place, const char *kind, const char *version)
@@ -86,9 +107,8 @@ static void visit(Text *text, cJSON *json, const char *place, const char *implie
             visit_items(text, items, place, item_kind, version);
         else
             refuse(text, place, name, ": items: must be a list");
-    } else if (version && !strchr(version, '/') && kind_find(name, NULL, &kind)) {
-        g_autofree char *why = g_strconcat(": apiVersion: must be ", kind_info(kind)->api_version, NULL);
-        refuse(text, place, name, why);
+    } else {
+        refuse_near_miss(text, place, name, version);
     }
 }
 

@@ -56,20 +56,46 @@ static Piece read_json(const YamlVisitor *visitor, Piece piece)
     }
 }
 
-static void read_piece(Reading *reading, Piece piece)
+/* libfyaml takes in a whole line of open brackets, at hundreds of bytes each, before its first event can be refused.
+ * Quotes are not heeded here, so only a count far past the limit is held against a line. */
+static const char *find_bottomless_line(Piece piece)
+{
+    int open = 0;
+
+    for (const char *at = piece.start; at < piece.end; at++) {
+        if (*at == '\n')
+            open = 0;
+        else if ((*at == '[' || *at == '{') && ++open > 100 * YAML_MAX_DEPTH)
+            return at;
+        else if ((*at == ']' || *at == '}') && open)
+            open--;
+    }
+    return NULL;
+}
+
+static bool read_or_refuse(Reading *reading, Piece piece, GError **error)
 {
     const char *bad = NULL;
-    g_autoptr(GError) error = NULL;
 
-    if (!g_utf8_validate_len(piece.start, piece.end - piece.start, &bad)) {
-        error_set(&error, BERTH_ERROR_INVALID, "line %u: not UTF-8; save the file in that encoding",
-                  line_of(piece, bad));
-        reading->visitor->failed(error, reading->visitor->data);
-        return;
-    }
+    if (!g_utf8_validate_len(piece.start, piece.end - piece.start, &bad))
+        return error_set(error, BERTH_ERROR_INVALID, "line %u: not UTF-8; save the file in that encoding",
+                         line_of(piece, bad));
     piece = read_json(reading->visitor, piece);
+    bad = find_bottomless_line(piece);
+    if (bad)
+        return error_set(error, BERTH_ERROR_LIMIT, "line %u: nested more than %d deep", line_of(piece, bad),
+                         YAML_MAX_DEPTH);
     if (piece.start < piece.end)
         compose_documents(reading, piece.start, piece.end - piece.start, piece.line);
+    return true;
+}
+
+static void read_piece(Reading *reading, Piece piece)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!read_or_refuse(reading, piece, &error))
+        reading->visitor->failed(error, reading->visitor->data);
 }
 
 static bool is_separator(const char *line)
