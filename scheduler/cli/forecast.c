@@ -61,13 +61,31 @@ static GHashTable *take_stock(const Ledger *ledger)
     return stock;
 }
 
+/* The scheduler gives a preemptor by its UID, to keep it from other tenants. Whoever plans has all the names already.
+ */
+static char *with_names_for_uids(const char *message, GHashTable *stock)
+{
+    g_auto(GStrv) words = g_strsplit(message, " ", -1);
+
+    for (char **word = words; *word; word++) {
+        const Watched *watched = g_hash_table_lookup(stock, atom_find(*word));
+        if (!watched)
+            continue;
+        const Target *target = &watched->target;
+        g_free(*word);
+        *word = target->namespace ? g_strconcat(target->namespace, "/", target->name, NULL) : g_strdup(target->name);
+    }
+    return g_strjoinv(" ", words);
+}
+
 static void hear_events(Core *core, GHashTable *stock)
 {
     for (Event *event; (event = core_take_event(core)); event_free(event)) {
         Watched *watched = g_hash_table_lookup(stock, event->target.uid);
-        if (watched && (event->type == EVENT_WARNING || strcmp(event->reason, "Preempted") == 0)) {
+        const bool preempted = strcmp(event->reason, "Preempted") == 0;
+        if (watched && (event->type == EVENT_WARNING || preempted)) {
             g_free(watched->last_warning);
-            watched->last_warning = g_steal_pointer(&event->message);
+            watched->last_warning = preempted ? with_names_for_uids(event->message, stock) : g_strdup(event->message);
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "scheduler/cli/plan.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "common/program.h"
 #include "common/text.h"
@@ -8,6 +9,7 @@
 #include "scheduler/cli/table.h"
 #include "scheduler/clock.h"
 #include "scheduler/cluster/manifests/files.h"
+#include "scheduler/core/inspect.h"
 
 enum {
     EXIT_PENDING = 3
@@ -125,6 +127,24 @@ static void read_input(Input *input, const char *const *paths)
                    input);
 }
 
+static void warn_of_missing_nodes(const Ledger *ledger)
+{
+    const NodeState *first = NULL;
+    guint count = 0;
+
+    FOR_EACH_VALUE (const NodeState, node, ledger->nodes) {
+        if (node->node || !(node->pods->len || node->placeholders->len))
+            continue;
+        first = first && strcmp(first->name, node->name) < 0 ? first : node;
+        count++;
+    }
+    if (!first)
+        return;
+    g_autofree char *name = text_printable(first->name);
+    fprintf(stderr, "warning: pods or reservations are on %u node(s) that the input lacks, such as \"%s\"\n", count,
+            name);
+}
+
 static char *join_names(const cJSON *names)
 {
     GString *text = g_string_new(NULL);
@@ -182,6 +202,7 @@ int plan_main(int argc, char **argv)
 
     memory_expect_no_agents(cluster);
     read_input(&input, (const char *const *)options.paths);
+    warn_of_missing_nodes(core_ledger(core));
     cJSON *items = forecast_run(core, cluster, now);
     cJSON_AddItemToObject(plan, "items", items);
     cJSON_AddItemToObject(plan, "errors", input.errors);
