@@ -99,13 +99,15 @@ TEST(table_agrees_with_ss_under_random_churn)
     assert_int_equal(programs_dropped_events(lab.agent->programs), 0);
 }
 
+static int churning;
+
 static gpointer churn_in_thread(gpointer fds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(lab.seed);
     guint open = 0;
 
-    for (int round = 0; round < 300; round++) {
-        open = churn(random, fds, 100);
+    while (g_atomic_int_get(&churning)) {
+        open = churn(random, fds, 50);
         g_usleep(3000);
     }
     return GUINT_TO_POINTER(open);
@@ -116,9 +118,11 @@ TEST(scans_during_churn_leave_the_table_right)
     static int fds[SLOTS];
 
     lab_start_agent();
+    g_atomic_int_set(&churning, true);
     GThread *thread = g_thread_new("churn", churn_in_thread, fds);
     for (int scan = 0; scan < 5; scan++)
         lab_rescan();
+    g_atomic_int_set(&churning, false);
     const guint open = GPOINTER_TO_UINT(g_thread_join(thread));
     const char *witness = witness_text();
     EVENTUALLY(g_hash_table_size(lab.sockets) == open && g_str_equal(table_text(), witness))

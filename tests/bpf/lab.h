@@ -93,7 +93,7 @@ int socket_open(Endpoint endpoint);
 int socket_must_open(Endpoint endpoint);
 
 /* 0 or an errno. */
-int socket_bind(int fd, const char *address, guint16 number);
+int socket_bind(int fd, const char *text, guint16 number);
 int socket_try(Endpoint endpoint);
 
 guint16 socket_number(int fd);
