@@ -12,6 +12,7 @@ struct Client {
     Fetcher *fetcher;
     Tunnel *tunnel;
     guint16 local_port;
+    bool keeps_port;
     char *url;
 };
 
@@ -45,9 +46,10 @@ void client_free(Client *client)
     g_free(client);
 }
 
-void client_set_local_port(Client *client, guint16 port)
+void client_keep_local_port(Client *client, guint16 port)
 {
     client->local_port = port;
+    client->keeps_port = true;
 }
 
 static char *open_tunnel(Client *client, GError **error)
@@ -57,9 +59,9 @@ static char *open_tunnel(Client *client, GError **error)
     client->tunnel = leader ? tunnel_open(client->kubectl, leader, client->local_port, error) : NULL;
     if (!client->tunnel)
         return NULL;
-    /* A browser that has the page open finds the next tunnel at the same address. */
-    client->local_port = tunnel_port(client->tunnel);
-    return g_strdup_printf("http://127.0.0.1:%u", client->local_port);
+    if (client->keeps_port)
+        client->local_port = tunnel_port(client->tunnel);
+    return g_strdup_printf("http://127.0.0.1:%u", tunnel_port(client->tunnel));
 }
 
 static char *without_last_slashes(const char *url)

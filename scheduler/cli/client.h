@@ -10,8 +10,8 @@ Client *client_new(const char *server, const Kubectl *kubectl);
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
-/* The local port of the tunnels to come; any free one by default. */
-void client_set_local_port(Client *client, guint16 port);
+/* Gives every tunnel one local port, so that an open page finds the next: @port, or if that is 0 the first one's. */
+void client_keep_local_port(Client *client, guint16 port);
 
 /* Where the scheduler can be reached now, with no slash at the end. Borrowed until the next call. */
 const char *client_connect(Client *client, GError **error);

@@ -31,7 +31,7 @@ int command_ui(const Flags *flags)
     g_autoptr(GError) error = NULL;
     g_autoptr(Client) client = client_new(flags->server, &flags->kubectl);
 
-    client_set_local_port(client, flags->listen_port);
+    client_keep_local_port(client, flags->listen_port);
     const char *address = client_connect(client, &error);
     if (!address)
         return fail_with(error);

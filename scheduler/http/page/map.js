@@ -154,7 +154,7 @@ function drawClaim({ address, reservation, pod, service, observed, holder = {} }
     ["NodePort of", service],
     ["Bound by", observed && (process || "an unknown process")],
     ["In pod", holder.pod],
-    ["Cgroup", !holder.pod && holder.cgroup],
+    ["Cgroup", !holder.pod && holder.cgroup !== "/" && holder.cgroup],
     ["Address", address || "every address"],
   ];
   return el("dl", facts.filter(([, value]) => value).flatMap(([name, value]) => [el("dt", name), el("dd", value)]));
