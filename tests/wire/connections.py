@@ -95,6 +95,7 @@ def slow_and_idle_strangers_are_swept_and_agents_are_not(rig):
 
     eventually(drip, 60, 0.25)
     eventually(lambda: expect_equal(descriptors(relay), before, "descriptors"))
+    expect_equal(scheduler.metric("berth_agent_connections"), 1, "the number of connections")
     agent.await_line("^prolonged n1$")
 
 

@@ -25,7 +25,7 @@ struct Sweeper {
     GDir *descriptors;
     int statm_fd, spare_fd;
     gint64 sweep_at_us;
-    guint64 broken_connections;
+    guint64 connections, broken_connections;
 };
 
 /* -1 after the last. */
@@ -74,32 +74,46 @@ void sweeper_free(Sweeper *sweeper)
     g_free(sweeper);
 }
 
-static bool is_unwanted(int fd, guint32 stranger_ms)
+/* False unless @fd is a TCP connection that nanomsg has greeted. */
+static bool inspect(int fd, struct tcp_info *info)
 {
-    struct tcp_info info = { 0 };
-    socklen_t size = sizeof(info);
+    socklen_t size = sizeof(*info);
 
-    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) != 0 || info.tcpi_data_segs_out == 0)
-        return false;
-    return info.tcpi_last_data_sent > (info.tcpi_data_segs_out > GREETING_SEGMENTS ? SILENT_AGENT_MS : stranger_ms);
+    *info = (struct tcp_info){ 0 };
+    return fd > STDERR_FILENO && getsockopt(fd, IPPROTO_TCP, TCP_INFO, info, &size) == 0 && info->tcpi_data_segs_out;
+}
+
+static bool is_unwanted(const struct tcp_info *info, guint32 stranger_ms)
+{
+    return info->tcpi_last_data_sent > (info->tcpi_data_segs_out > GREETING_SEGMENTS ? SILENT_AGENT_MS : stranger_ms);
 }
 
 /* nanomsg's thread may reuse @fd at any moment, so judge again on a copy. It closes @fd once it reads the end. */
 static bool hang_up(const Sweeper *sweeper, int fd, guint32 stranger_ms)
 {
-    const bool done = dup3(fd, sweeper->spare_fd, O_CLOEXEC) >= 0 && is_unwanted(sweeper->spare_fd, stranger_ms) &&
-                      shutdown(sweeper->spare_fd, SHUT_RDWR) == 0;
+    struct tcp_info info;
+    const bool done = dup3(fd, sweeper->spare_fd, O_CLOEXEC) >= 0 && inspect(sweeper->spare_fd, &info) &&
+                      is_unwanted(&info, stranger_ms) && shutdown(sweeper->spare_fd, SHUT_RDWR) == 0;
 
     dup3(sweeper->statm_fd, sweeper->spare_fd, O_CLOEXEC);
     return done;
 }
 
-static guint64 sweep(const Sweeper *sweeper, guint32 stranger_ms)
+/* Also counts what is left, since nanomsg's own count keeps the connections that were reset in their handshake. */
+static guint64 sweep(Sweeper *sweeper, guint32 stranger_ms)
 {
     guint64 swept = 0;
+    struct tcp_info info;
 
-    for (int fd = 0; (fd = next_descriptor(sweeper->descriptors)) >= 0;)
-        swept += fd > STDERR_FILENO && is_unwanted(fd, stranger_ms) && hang_up(sweeper, fd, stranger_ms);
+    sweeper->connections = 0;
+    for (int fd = 0; (fd = next_descriptor(sweeper->descriptors)) >= 0;) {
+        if (!inspect(fd, &info))
+            continue;
+        if (is_unwanted(&info, stranger_ms) && hang_up(sweeper, fd, stranger_ms))
+            swept++;
+        else
+            sweeper->connections++;
+    }
     return swept;
 }
 
@@ -111,14 +125,6 @@ static gint64 resident_bytes(const Sweeper *sweeper)
     if (pread(sweeper->statm_fd, text, sizeof(text) - 1, 0) > 0)
         g_ascii_strtoll(text, &second_field, 10);
     return g_ascii_strtoll(second_field, NULL, 10) * sysconf(_SC_PAGESIZE);
-}
-
-static guint64 growth(const Sweeper *sweeper, int statistic, guint64 *last)
-{
-    const guint64 before = *last;
-
-    *last = nn_get_statistic(sweeper->listener, statistic);
-    return *last - before;
 }
 
 static bool has_free_descriptor(const Sweeper *sweeper)
@@ -135,8 +141,12 @@ RelayExit sweeper_tick(Sweeper *sweeper, gint64 now_us, EndpointStats *news)
         sweeper->sweep_at_us = now_us + SWEEP_PERIOD_US;
         news->swept_connections = sweep(sweeper, crowded ? CROWDED_STRANGER_MS : STRANGER_MS);
     }
-    news->connections = nn_get_statistic(sweeper->listener, NN_STAT_CURRENT_CONNECTIONS);
-    news->broken_connections = growth(sweeper, NN_STAT_BROKEN_CONNECTIONS, &sweeper->broken_connections);
+    if (sweeper->local)
+        sweeper->connections = nn_get_statistic(sweeper->listener, NN_STAT_CURRENT_CONNECTIONS);
+    news->connections = sweeper->connections;
+    news->broken_connections =
+        nn_get_statistic(sweeper->listener, NN_STAT_BROKEN_CONNECTIONS) - sweeper->broken_connections;
+    sweeper->broken_connections += news->broken_connections;
     if (crowded && sweeper->local)
         return RELAY_EXIT_DESCRIPTORS;
     return resident_bytes(sweeper) > MAX_RESIDENT_BYTES ? RELAY_EXIT_MEMORY : RELAY_RUNNING;
