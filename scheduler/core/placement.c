@@ -112,7 +112,7 @@ const ReservationState *placement_reservation(const Attempt *attempt, guint inde
 static inline gint32 merit_of(float score, Sight sight, gint32 fresh_bonus)
 {
     const float bounded = score > -4000 ? score : -4000;
-    return (gint32)(bounded * 65536) + (sight == SIGHT_FRESH ? fresh_bonus : 0);
+    return (gint32)(bounded * 65536) + (fresh_bonus & -(gint32)(sight == SIGHT_FRESH));
 }
 
 static gint32 fresh_bonus_of(const Attempt *attempt)
@@ -148,7 +148,8 @@ VECTORISED static gint32 highest_merit(const Reason *verdicts, const float *scor
 
     for (size_t i = 0; i < count; i++) {
         const gint32 merit = merit_of(scores[i], sight[i], fresh_bonus);
-        const gint32 counted = verdicts[i] == REASON_FITS ? merit : G_MININT32;
+        const gint32 fits = -(gint32)(verdicts[i] == REASON_FITS); /* a mask, as a branch would not be vectorised */
+        const gint32 counted = (merit & fits) | (G_MININT32 & ~fits);
         highest = counted > highest ? counted : highest;
     }
     return highest;

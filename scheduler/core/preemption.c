@@ -94,8 +94,11 @@ static void mark_budget_breakers(GArray *victims, const Ledger *ledger)
 
 static void set_lifted(Ledger *ledger, const GArray *victims, guint first, guint end, bool lifted)
 {
+    g_autofree Occupant **occupants = g_new(Occupant *, end - first);
+
     for (guint i = first; i < end; i++)
-        ledger_set_lifted(ledger, &g_array_index(victims, Victim, i).state->occupant, lifted);
+        occupants[i - first] = &g_array_index(victims, Victim, i).state->occupant;
+    ledger_set_all_lifted(ledger, occupants, end - first, lifted);
 }
 
 /* Puts back, in order, each lifted pod with which the newcomer still fits. Most can stay, so it tries whole runs. */

@@ -225,6 +225,9 @@ const gint64 *ledger_free_column(const Ledger *ledger, Atom name);
 /* Leaves @occupant out of the books, with its sockets and its real memory, or puts it back. Nothing is woken. */
 void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted);
 
+/* The same for several on one node, whose sums are then worked out only once. */
+void ledger_set_all_lifted(Ledger *ledger, Occupant *const *occupants, size_t count, bool lifted);
+
 /* Copies @message. A NULL @kind means that the reservation is whole again. */
 void ledger_set_harm(Ledger *ledger, ReservationState *reservation, const char *kind, const char *message,
                      gint64 since_us);

@@ -244,12 +244,21 @@ void ledger_withdraw_reservation(Ledger *ledger, ReservationState *reservation)
         take_placeholder_off(ledger, reservation);
 }
 
-void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted)
+void ledger_set_all_lifted(Ledger *ledger, Occupant *const *occupants, size_t count, bool lifted)
 {
     const Changes changes = ledger->changes;
 
-    ledger->lifted += (guint)lifted - (guint)occupant->lifted;
-    occupant->lifted = lifted;
-    sums_settle(ledger, occupant->node);
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        ledger->lifted += (guint)lifted - (guint)occupants[i]->lifted;
+        occupants[i]->lifted = lifted;
+    }
+    sums_settle(ledger, occupants[0]->node);
     ledger->changes = changes;
+}
+
+void ledger_set_lifted(Ledger *ledger, Occupant *occupant, bool lifted)
+{
+    ledger_set_all_lifted(ledger, &occupant, 1, lifted);
 }

@@ -1,5 +1,5 @@
 /* A cordoned node takes only pods that tolerate node.kubernetes.io/unschedulable. */
-#include "scheduler/core/rules/query/census.h"
+#include "scheduler/core/rules/query/node_set.h"
 #include "scheduler/core/rules/rules.h"
 
 void rule_cordon(Attempt *attempt)
@@ -18,5 +18,5 @@ void rule_cordon(Attempt *attempt)
         any |= cordoned.counts[domain];
     }
     if (any)
-        census_refuse_outside(&cordoned, attempt, 0, 0, REASON_CORDONED);
+        refuse_domains_outside(attempt, &cordoned, 0, 0, REASON_CORDONED);
 }

@@ -1,5 +1,6 @@
 /* The pod's required affinity and anti-affinity, and the required anti-affinity of the pods that are already placed. */
 #include "scheduler/core/rules/index/parts.h"
+#include "scheduler/core/rules/query/node_set.h"
 #include "scheduler/core/rules/query/pod_terms.h"
 #include "scheduler/core/rules/rules.h"
 
@@ -38,14 +39,14 @@ static void check_affinity(Attempt *attempt, PodTerms terms)
         count_companions(&censuses, attempt, terms) == 0 && matches_all(attempt->ledger, terms, attempt->pod);
     FOR_EACH (census, censuses) {
         census->counts[NO_DOMAIN] = -1;
-        census_refuse_outside(census, attempt, is_first ? 0 : 1, G_MAXINT32, REASON_POD_AFFINITY);
+        refuse_domains_outside(attempt, census, is_first ? 0 : 1, G_MAXINT32, REASON_POD_AFFINITY);
     }
 }
 
 static void refuse_occupied(Attempt *attempt, Censuses censuses, Reason reason)
 {
     FOR_EACH (census, censuses)
-        census_refuse_outside(census, attempt, 0, 0, reason);
+        refuse_domains_outside(attempt, census, 0, 0, reason);
 }
 
 static void check_anti_affinity(Attempt *attempt, PodTerms terms)

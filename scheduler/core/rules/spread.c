@@ -27,7 +27,7 @@ static void check_skew(Attempt *attempt, const Spread *spread, const NodeSet *ke
     gint64 most = (gint64)fewest_peers(&peers, &scope, spread->min_domains) + spread->max_skew -
                   selector_matches(spread->selector, attempt->pod->meta.labels);
 
-    census_refuse_outside(&peers, attempt, 0, MIN(most, G_MAXINT32), REASON_SPREAD);
+    refuse_domains_outside(attempt, &peers, 0, MIN(most, G_MAXINT32), REASON_SPREAD);
 }
 
 void rule_spread(Attempt *attempt)

@@ -14,14 +14,14 @@ void points_clear(Points *points)
     g_clear_pointer(&points->of, g_free);
 }
 
-VECTORISED void points_add_census(Points *points, const Census *census)
+void points_add_census(Points *points, const Census *census)
 {
     gint32 *restrict of = points->of;
     const guint32 *restrict domain_of = census->topology->domain_of;
     const gint32 *restrict counts = census->counts;
 
     for (size_t i = points->ranked.first, end = points->ranked.end; i < end; i++)
-        of[i] += counts[(gint32)domain_of[i]];
+        of[i] += counts[domain_of[i]];
 }
 
 VECTORISED PointRange points_range(const Points *points)

@@ -33,19 +33,6 @@ guint census_add(Census *census, const Attempt *attempt, const Cohort *cohort, g
     return added;
 }
 
-VECTORISED void census_refuse_outside(const Census *census, Attempt *attempt, gint32 least, gint32 most, Reason reason)
-{
-    const guint32 *restrict domain_of = census->topology->domain_of;
-    const gint32 *restrict counts = census->counts;
-    Reason *restrict verdicts = attempt->verdicts;
-
-    for (size_t i = attempt->first, end = attempt->end; i < end; i++) {
-        gint32 count = counts[(gint32)domain_of[i]];
-
-        verdicts[i] = (verdicts[i] == REASON_FITS) & ((count < least) | (count > most)) ? reason : verdicts[i];
-    }
-}
-
 Census *censuses_for(Censuses *censuses, Ledger *ledger, Atom topology_key)
 {
     const Topology *topology = topology_by_label(ledger, topology_key);

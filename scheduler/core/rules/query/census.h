@@ -26,9 +26,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
  * there. Returns how many those were. */
 guint census_add(Census *census, const Attempt *attempt, const Cohort *cohort, gint32 weight, const guint8 *only);
 
-/* Refuses the nodes whose domain's count is outside @least to @most. */
-void census_refuse_outside(const Census *census, Attempt *attempt, gint32 least, gint32 most, Reason reason);
-
 /* Borrowed until the next call. */
 Census *censuses_for(Censuses *censuses, Ledger *ledger, Atom topology_key);
 void censuses_clear(Censuses *censuses);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "scheduler/core/rules/query/census.h"
-
 static NodeSet filled(Ledger *ledger, guint first, guint end, guint8 value)
 {
     NodeSet set = { ledger, first, end, g_malloc(end + 1) };
@@ -44,15 +42,31 @@ VECTORISED guint node_set_count(const NodeSet *set)
     return count;
 }
 
-/* Keeps the nodes whose domain counts 1, and not those whose domain counts 0. */
-VECTORISED static void keep_marked(NodeSet *set, const Census *marks)
+/* With few domains, one word says which pass, and the loop needs no look-up. */
+VECTORISED static void keep_by_word(NodeSet *set, const Topology *topology, guint32 passing)
 {
     guint8 *restrict has = set->has;
-    const guint32 *restrict domain_of = marks->topology->domain_of;
-    const gint32 *restrict counts = marks->counts;
+    const guint32 *restrict domain_of = topology->domain_of;
 
     for (size_t i = set->first, end = set->end; i < end; i++)
-        has[i] &= counts[(gint32)domain_of[i]];
+        has[i] &= passing >> domain_of[i];
+}
+
+void node_set_keep_within(NodeSet *set, const Census *census, gint32 least, gint32 most)
+{
+    guint8 *restrict has = set->has;
+    const guint32 *restrict domain_of = census->topology->domain_of;
+    const gint32 *restrict counts = census->counts;
+    guint32 passing = 0;
+
+    if (census->topology->domains.count > 32) {
+        for (size_t i = set->first, end = set->end; i < end; i++)
+            has[i] &= (counts[domain_of[i]] >= least) & (counts[domain_of[i]] <= most);
+        return;
+    }
+    FOR_EACH_DOMAIN (domain, census->topology)
+        passing |= (guint32)(counts[domain] >= least && counts[domain] <= most) << domain;
+    keep_by_word(set, census->topology, passing);
 }
 
 static void keep_requirement(NodeSet *set, const Topology *topology, const Requirement *requirement)
@@ -69,7 +83,7 @@ static void keep_requirement(NodeSet *set, const Topology *topology, const Requi
     g_auto(Census) marks = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology)
         marks.counts[domain] = requirement_holds(requirement, domains[domain].value);
-    keep_marked(set, &marks);
+    node_set_keep_within(set, &marks, 1, 1);
 }
 
 static void keep_selector(NodeSet *set, Selector selector)
@@ -131,7 +145,7 @@ void node_set_keep_tolerated(NodeSet *set, const Pod *pod)
 
         marks.counts[domain] = !node || !taints_find_barrier(node->taints, pod->tolerations);
     }
-    keep_marked(set, &marks);
+    node_set_keep_within(set, &marks, 1, 1);
 }
 
 VECTORISED void node_set_keep_covered(NodeSet *set, const Topology *topology)
@@ -159,4 +173,12 @@ VECTORISED void node_set_refuse_others(const NodeSet *set, Attempt *attempt, Rea
 
     for (size_t i = attempt->first, end = attempt->end; i < end; i++)
         verdicts[i] = (verdicts[i] | has[i]) ? verdicts[i] : reason;
+}
+
+void refuse_domains_outside(Attempt *attempt, const Census *census, gint32 least, gint32 most, Reason reason)
+{
+    g_auto(NodeSet) within = node_set_in_question(attempt);
+
+    node_set_keep_within(&within, census, least, most);
+    node_set_refuse_others(&within, attempt, reason);
 }

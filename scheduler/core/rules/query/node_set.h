@@ -1,7 +1,6 @@
 /* A set of nodes, narrowed by selectors in passes over flat arrays. */
 #pragma once
-#include "scheduler/core/attempt.h"
-#include "scheduler/core/rules/index/topology.h"
+#include "scheduler/core/rules/query/census.h"
 
 typedef struct {
     Ledger *ledger;
@@ -25,7 +24,11 @@ void node_set_keep_terms(NodeSet *set, NodeTerms terms, bool by_name);
 void node_set_keep_selected(NodeSet *set, const Pod *pod); /* by its node selector and required node affinity */
 void node_set_keep_tolerated(NodeSet *set, const Pod *pod);
 void node_set_keep_covered(NodeSet *set, const Topology *topology);
+void node_set_keep_within(NodeSet *set, const Census *census, gint32 least, gint32 most); /* by its domain's count */
 void node_set_keep_feasible(NodeSet *set, const Attempt *attempt);
 
 /* @set must cover the nodes in question. */
 void node_set_refuse_others(const NodeSet *set, Attempt *attempt, Reason reason);
+
+/* Refuses the nodes whose domain's count is not from @least to @most. */
+void refuse_domains_outside(Attempt *attempt, const Census *census, gint32 least, gint32 most, Reason reason);

@@ -59,7 +59,28 @@ static const Scene scenes[] = {
       "Fits Fits Fits SpreadLabel" },
 };
 
+/* Few domains and many take different loops. */
+static void any_number_of_hosts(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+    g_autoptr(GString) expected = g_string_new("Fits");
+
+    world_add(world,
+              NODE_IN("n00", "") ASKED(WEB, SPREAD(BY("kubernetes.io/hostname", "maxSkew: 1, " SELECTING("web")))));
+    for (int i = 1; i < 70; i++) {
+        g_autofree char *more =
+            g_strdup_printf(NODE_IN("n%02d", "") APP("p%d", "n%02d", "%s"), i, i, i, i % 3 ? "web" : "db", i);
+
+        world_add(world, more);
+        g_string_append(expected, i % 3 ? " Spread" : " Fits");
+        g_autofree char *verdicts = scene_verdicts(world);
+        assert_string_equal(verdicts, expected->str);
+    }
+}
+
 int main(void)
 {
-    return scenes_check_verdicts("spread", scenes, G_N_ELEMENTS(scenes));
+    const struct CMUnitTest tests[] = { cmocka_unit_test(any_number_of_hosts) };
+
+    return scenes_check_verdicts("spread", scenes, G_N_ELEMENTS(scenes)) + cmocka_run_group_tests(tests, NULL, NULL);
 }
