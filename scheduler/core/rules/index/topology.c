@@ -58,8 +58,8 @@ static void topology_free(gpointer data)
 
 static Topology *covering(Topology *topology, guint count)
 {
-    if (count > topology->capacity) {
-        guint capacity = count + count / 4;
+    if (count >= topology->capacity) {
+        guint capacity = count + count / 4 + 1;
 
         topology->domain_of = g_renew(guint32, topology->domain_of, capacity);
         memset(topology->domain_of + topology->capacity, 0, (capacity - topology->capacity) * sizeof(guint32));

@@ -114,15 +114,17 @@ VECTORISED static void unite(NodeSet *set, const NodeSet *more)
 
 void node_set_keep_terms(NodeSet *set, NodeTerms terms, bool by_name)
 {
-    g_auto(NodeSet) before = *set;
+    NodeSet any = filled(set->ledger, set->first, set->end, 0);
 
-    *set = filled(before.ledger, before.first, before.end, 0);
     FOR_EACH (term, terms) {
-        g_auto(NodeSet) matching = node_set_copy(&before);
+        NodeSet matching = node_set_copy(set);
 
         node_set_keep_term(&matching, term, by_name);
-        unite(set, &matching);
+        unite(&any, &matching);
+        node_set_clear(&matching);
     }
+    node_set_clear(set);
+    *set = any;
 }
 
 void node_set_keep_selected(NodeSet *set, const Pod *pod)

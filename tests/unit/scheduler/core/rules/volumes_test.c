@@ -26,10 +26,9 @@
 
 #define ZONE "topology.kubernetes.io/zone"
 #define OLD_ZONE "failure-domain.beta.kubernetes.io/zone"
-#define PLACED(labels)                                                                                                 \
-    NODE_IN("n1", ZONE ": a")                                                                                          \
-    NODE_IN("n2", ZONE ": b") NODE_IN("n3", "topology.kubernetes.io/region: east") NODE_IN("n4", "")                   \
-        CLAIM("a", "", "") VOLUME("a", LABELS(labels), "") ASKED("", USING(USE("a")))
+#define IN_ZONES NODE_IN("n1", ZONE ": a") NODE_IN("n2", ZONE ": b")
+#define IN_NO_ZONE NODE_IN("n3", "topology.kubernetes.io/region: east") NODE_IN("n4", "")
+#define PLACED(labels) IN_ZONES IN_NO_ZONE CLAIM("a", "", "") VOLUME("a", LABELS(labels), "") ASKED("", USING(USE("a")))
 
 static const Scene scenes[] = {
     { "a missing claim", ONE ASKED("", USING(USE("a"))), "VolumeMissing | PersistentVolumeClaim a does not exist" },
