@@ -179,8 +179,9 @@ VECTORISED void node_set_refuse_others(const NodeSet *set, Attempt *attempt, Rea
 
 void refuse_domains_outside(Attempt *attempt, const Census *census, gint32 least, gint32 most, Reason reason)
 {
-    g_auto(NodeSet) within = node_set_in_question(attempt);
+    NodeSet within = node_set_in_question(attempt);
 
     node_set_keep_within(&within, census, least, most);
     node_set_refuse_others(&within, attempt, reason);
+    node_set_clear(&within);
 }
