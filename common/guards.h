@@ -2,8 +2,9 @@
 #pragma once
 #include "common/report.h"
 
-/* Guards lapse this long after the agent sent the last request that the leader answered. */
-#define GUARDS_LAPSE_US (30 * G_TIME_SPAN_SECOND)
+/* Guards lapse this long after the agent sent the last request that the leader answered. Two held replies can use up
+ * 20 s of it before the leader fails, and the rest must cover a failover. */
+#define GUARDS_LAPSE_US (45 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     Port port;

@@ -56,8 +56,8 @@ static bool apply(Warden *warden, guint64 run, const Guards *guards, gint64 aske
         source->prolong_guards(source->agent, lapse_at_us);
         return true;
     }
-    /* It may be a deposed leader's, delayed on the way. The true leader answers the next watch at once. */
-    if (in_force.run && in_force.run != run && asked_at_us < warden->applied_at_us)
+    /* Those in force came over another link meanwhile, and may be newer. If not, the next watch brings these again. */
+    if (in_force.run && asked_at_us < warden->applied_at_us)
         return true;
 
     const bool applied = source->guard(source->agent, guards, lapse_at_us);

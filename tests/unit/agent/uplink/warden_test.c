@@ -7,6 +7,7 @@
 
 #include "agent/uplink/warden.h"
 #include "common/wire/decree.h"
+#include "common/wire/limits.h"
 
 /* The public half of the seed 0 to 31, as openssl derives it. */
 static const char public_key[] = "MCowBQYDK2VwAyEAA6EHv/POEL4dcN0Y50vAmWfk1jCbpQ1fHdyGZBJVMbg=\n";
@@ -119,6 +120,30 @@ static void a_late_answer_does_not_undo_the_new_leader(G_GNUC_UNUSED void **stat
     warden_free(warden);
 }
 
+/* For a moment two addresses can lead to one leader, and their answers can cross. */
+static void a_late_answer_does_not_undo_newer_guards(G_GNUC_UNUSED void **state)
+{
+    Warden *warden = start();
+
+    agent.guards->generation = 6;
+    obey(warden, (Decree){ .run = 1 });
+    agent.guards->generation = 5;
+    obey(warden, (Decree){ .run = 1, .age_us = GUARDS_LAPSE_US / 2 });
+    assert_int_equal(warden_in_force(warden).generation, 6);
+    warden_free(warden);
+}
+
+/* At worst the leader held one watch to the end, and died just before it would have answered the next. */
+static void guards_outlast_a_failover(G_GNUC_UNUSED void **state)
+{
+    const gint64 longest_hold_us = WIRE_HOLD_US + G_TIME_SPAN_SECOND, failover_us = 20 * G_TIME_SPAN_SECOND;
+    Warden *warden = start();
+
+    obey(warden, (Decree){ .run = 1, .age_us = 2 * longest_hold_us + failover_us });
+    assert_int_equal(warden_in_force(warden).run, 1);
+    warden_free(warden);
+}
+
 static void guards_that_lapsed_or_failed_are_not_acknowledged(G_GNUC_UNUSED void **state)
 {
     Warden *warden = start();
@@ -137,6 +162,8 @@ int main(void)
         cmocka_unit_test(applies_new_guards_and_prolongs_the_same),
         cmocka_unit_test(the_shared_key_can_neither_set_nor_prolong_guards),
         cmocka_unit_test(a_late_answer_does_not_undo_the_new_leader),
+        cmocka_unit_test(a_late_answer_does_not_undo_newer_guards),
+        cmocka_unit_test(guards_outlast_a_failover),
         cmocka_unit_test(guards_that_lapsed_or_failed_are_not_acknowledged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
