@@ -14,7 +14,7 @@ struct KeyFile {
     char *path;
     Keys keys;
     gint64 read_at_us;
-    bool bad;
+    bool rereadable, bad;
 };
 
 /* The DER of an Ed25519 key is a fixed prefix and the key's 32 bytes (RFC 8410), and its base64 fits one PEM line. */
@@ -98,6 +98,8 @@ KeyFile *key_file_open(KeyKind kind, const char *path, GError **error)
     KeyFile *file = g_new0(KeyFile, 1);
     file->kind = kind;
     file->path = g_strdup(path);
+    /* A pipe gives its key once, and opening it again can block. */
+    file->rereadable = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     if (!read_keys(file, error)) {
         g_prefix_error(error, "key file %s: ", path);
         key_file_free(file);
@@ -116,7 +118,7 @@ void key_file_free(KeyFile *file)
 
 const Keys *key_file_keys(KeyFile *file)
 {
-    if (g_get_monotonic_time() - file->read_at_us < G_TIME_SPAN_SECOND)
+    if (!file->rereadable || g_get_monotonic_time() - file->read_at_us < G_TIME_SPAN_SECOND)
         return &file->keys;
 
     const Keys before = file->keys;

@@ -3,7 +3,10 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/wire/keys.h"
 
@@ -77,12 +80,45 @@ static void names_a_file_that_it_cannot_use(G_GNUC_UNUSED void **state)
     }
 }
 
+static gpointer write_key_once(gpointer path)
+{
+    FILE *pipe = fopen(path, "we");
+
+    if (pipe) {
+        fputs(FIRST "\n", pipe);
+        fclose(pipe);
+    }
+    return NULL;
+}
+
+/* Opening it again would wait for a writer that never comes. */
+static void reads_a_named_pipe_only_once(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "key", NULL);
+
+    assert_int_equal(mkfifo(path, 0600), 0);
+    GThread *writer = g_thread_new("writer", write_key_once, path);
+    KeyFile *file = key_file_open(KEY_SHARED, path, NULL);
+    g_thread_join(writer);
+    assert_non_null(file);
+
+    g_usleep(G_TIME_SPAN_SECOND);
+    alarm(30);
+    assert_int_equal(key_file_keys(file)->items[0].bytes[31], 31);
+    alarm(0);
+    key_file_free(file);
+    unlink(path);
+    rmdir(folder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_keys_as_people_save_them),
         cmocka_unit_test(names_the_fault_and_never_the_key),
         cmocka_unit_test(names_a_file_that_it_cannot_use),
+        cmocka_unit_test(reads_a_named_pipe_only_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
