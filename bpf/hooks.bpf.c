@@ -78,8 +78,8 @@ static __always_inline int on_bind(struct bpf_sock_addr *ctx, bool ipv6, const _
     __builtin_memset(&record, 0, sizeof(record));
     record.port.number = bpf_ntohs(ctx->user_port);
     record.port.protocol = udp ? PROTOCOL_UDP : PROTOCOL_TCP;
-    /* Port 0 is a client's, unless it is a tunnel's. A second bind() fails whatever the port. */
-    if ((!record.port.number && !(udp && socket_is_kernels(sk, PROTOCOL_UDP))) || socket->src_port)
+    /* Port 0 is a client's, unless it is a tunnel's. */
+    if (!record.port.number && !(udp && socket_is_kernels(sk, PROTOCOL_UDP)))
         return ALLOW;
 
     struct task_struct *task = bpf_get_current_task_btf();
@@ -96,6 +96,10 @@ static __always_inline int on_bind(struct bpf_sock_addr *ctx, bool ipv6, const _
             return REFUSE;
         }
     }
+    /* A second bind() fails whatever the port, which is no conflict. It still had to pass the guards: the socket is
+     * unlocked after this hook, and can give up its first port before the kernel looks. */
+    if (socket->src_port)
+        return ALLOW;
     record.kind = RECORD_BINDING;
     emit(&record, sizeof(record));
     return ALLOW;

@@ -8,9 +8,6 @@
 #include "agent/enforce/reserved_ports.h"
 #include "agent/timer.h"
 
-/* How soon the reserved ports come back after the administrator has overwritten the list. */
-#define RESERVE_AGAIN_AFTER_US (10 * G_TIME_SPAN_SECOND)
-
 struct Enforcer {
     Programs *programs;
     Enforcement enforcement;
@@ -19,7 +16,6 @@ struct Enforcer {
     Timer *lapse_timer;
     bool in_force;
     ReservedPorts *reserved;
-    gint64 reserved_at_us;
     bool reserving_fails;
 };
 
@@ -58,7 +54,6 @@ static void reserve(Enforcer *enforcer)
                   "see --ipv4-sysctl-dir and --state-dir",
                   error->message);
     enforcer->reserving_fails = error != NULL;
-    enforcer->reserved_at_us = g_get_monotonic_time();
 }
 
 /* The kernel has already stopped guarding. */
@@ -104,13 +99,15 @@ void enforcer_free(Enforcer *enforcer)
     g_free(enforcer);
 }
 
-static bool write_guard(int rules, const Guard *guard)
+/* @counts has, by port_key(), how many guards have been written. */
+static bool write_guard(int rules, GHashTable *counts, const Guard *guard)
 {
-    GuardKey key = { .number = guard->port.number, .protocol = guard->port.protocol };
-    int status = 0;
+    gpointer port = GUINT_TO_POINTER(port_key(&guard->port));
+    const guint index = GPOINTER_TO_UINT(g_hash_table_lookup(counts, port));
+    GuardKey key = { .number = guard->port.number, .protocol = guard->port.protocol, .index = index };
 
-    while ((status = bpf_map_update_elem(rules, &key, &guard->port, BPF_NOEXIST)) == -EEXIST)
-        key.index++;
+    g_hash_table_insert(counts, port, GUINT_TO_POINTER(index + 1));
+    int status = bpf_map_update_elem(rules, &key, &guard->port, BPF_ANY);
     for (guint i = 0; i < guard->owners->len && status == 0; i++) {
         memset(key.owner, 0, sizeof(key.owner));
         g_strlcpy(key.owner, g_array_index(guard->owners, PodUid, i).text, sizeof(key.owner));
@@ -122,6 +119,7 @@ static bool write_guard(int rules, const Guard *guard)
 /* The kernel returns from replacing an inner map only once no program is still reading the old one. */
 static bool install(Programs *programs, const GPtrArray *chosen, GError **error)
 {
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     const __u32 slot = 0;
     guint entries = 1;
 
@@ -131,7 +129,7 @@ static bool install(Programs *programs, const GPtrArray *chosen, GError **error)
     bool done = rules >= 0;
 
     FOR_EACH_PTR (const Guard, guard, chosen)
-        done = done && write_guard(rules, guard);
+        done = done && write_guard(rules, counts, guard);
     done = done && bpf_map_update_elem(programs_guards_fd(programs), &slot, &rules, BPF_ANY) == 0;
     if (!done)
         error_set(error, BERTH_ERROR_SYSTEM, "cannot put %u guards into the kernel: %s", chosen->len,
@@ -155,20 +153,15 @@ bool enforcer_guard(Enforcer *enforcer, const Guards *guards, gint64 lapse_at_us
     g_array_set_size(enforcer->guarded, 0);
     FOR_EACH_PTR (const Guard, guard, chosen)
         g_array_append_val(enforcer->guarded, ((PortRange){ guard->port.number, guard->port.number }));
-    enforcer->in_force = false;
     enforcer_prolong(enforcer, lapse_at_us);
     return true;
 }
 
 void enforcer_prolong(Enforcer *enforcer, gint64 lapse_at_us)
 {
-    const bool due =
-        enforcer->guarded->len && g_get_monotonic_time() - enforcer->reserved_at_us >= RESERVE_AGAIN_AFTER_US;
-    const bool resumed = !enforcer->in_force;
-
     programs_set_guards_lapse(enforcer->programs, lapse_at_us);
     timer_set(enforcer->lapse_timer, MAX(lapse_at_us, 0));
     enforcer->in_force = true;
-    if (resumed || due)
-        reserve(enforcer);
+    /* Each time, since the administrator may have overwritten the list. */
+    reserve(enforcer);
 }

@@ -10,5 +10,5 @@ ReservedPorts *reserved_ports_new(const char *sysctl_dir, const char *state_dir,
 void reserved_ports_free(ReservedPorts *reserved);
 
 /* Makes the agent's entries those of @wanted (PortRange) that are ephemeral and not listed by the administrator. That
- * takes out whatever an earlier agent left. After a failure no entry of the administrator's has been lost. */
+ * takes out whatever an earlier agent left. */
 bool reserved_ports_set(ReservedPorts *reserved, const GArray *wanted, GError **error);

@@ -89,6 +89,29 @@ TEST(guard_refuses_exactly_the_binds_that_overlap)
     assert_int_not_equal(socket_try((Endpoint){ "0.0.0.0", 9000, MULTIPATH }), 0);
 }
 
+/* The kernel would refuse it too, but only if the socket still had its first port after the hook. */
+TEST(guard_covers_a_socket_that_already_has_a_port)
+{
+    start(ENFORCEMENT_ON, "9000/udp");
+    const int fd = socket_must_open((Endpoint){ "0.0.0.0", 0, UDP });
+
+    assert_int_equal(socket_bind(fd, "0.0.0.0", 9000), EADDRINUSE);
+    assert_int_equal(socket_bind(fd, "0.0.0.0", 9001), EINVAL);
+}
+
+TEST(guard_holds_on_thousands_of_addresses_of_one_port)
+{
+    g_autoptr(GString) guards = g_string_new("9000");
+
+    for (int i = 0; i < 5000; i++)
+        g_string_append_printf(guards, " 127.1.%d.%d:80", i / 250, i % 250);
+    start(ENFORCEMENT_ON, guards->str);
+
+    assert_int_equal(socket_try((Endpoint){ "127.1.0.0", 80, 0 }), EADDRINUSE);
+    assert_int_equal(socket_try((Endpoint){ "127.1.19.249", 80, 0 }), EADDRINUSE);
+    assert_int_equal(socket_try((Endpoint){ "127.1.20.0", 80, 0 }), 0);
+}
+
 TEST(guard_admits_only_owners_even_in_cgroups_made_later)
 {
     start(ENFORCEMENT_ON, "127.0.0.1:80=" UID_A " 127.0.0.2:80=" UID_B " 9000=" UID_A);
@@ -222,6 +245,15 @@ TEST(ephemeral_ports_are_reserved_and_given_back)
     lab_stop_agent();
     assert_string_equal(listed(), "8080,40001,45000");
     assert_string_equal(shell("ls '%s'", lab.folder).out, "");
+}
+
+TEST(overwritten_entries_return_when_the_guards_are_confirmed)
+{
+    start(ENFORCEMENT_ON, "40000");
+    assert_true(file_write(SYSCTL_USUAL_DIR, "ip_local_reserved_ports", "45000"));
+
+    agent_source(lab.agent).prolong_guards(lab.agent, g_get_monotonic_time() + G_TIME_SPAN_HOUR);
+    assert_string_equal(listed(), "40000,45000");
 }
 
 /* The kernel takes and gives such a list in pieces of a page. */
