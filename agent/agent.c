@@ -1,5 +1,7 @@
 #include "agent/agent.h"
 
+#include <unistd.h>
+
 #include "agent/kernel/requirements.h"
 
 static bool start(Agent *agent, const AgentOptions *options, const char *cgroup_root, GError **error)
@@ -24,6 +26,9 @@ Agent *agent_new(const AgentOptions *options, GError **error)
     g_autofree char *cgroup_root = require_cgroup_root(options->cgroup_root, error);
     if (!cgroup_root)
         return NULL;
+    if (getpid() == 1)
+        g_warning("this is pid 1, so it sees none of the node's processes: pods will seem idle, and sockets will lack "
+                  "holders; in a pod, set hostPID");
 
     Agent *agent = g_new0(Agent, 1);
     if (!start(agent, options, cgroup_root, error))

@@ -2,6 +2,7 @@
 
 #include "agent/sysctl.h"
 #include "common/program.h"
+#include "common/wire/address.h"
 
 /* SSH, etcd's clients and peers, the API server, and the kubelet's health check and API. */
 static const char *const default_never_guard[] = { "22", "2379", "2380", "6443", "10248", "10250", NULL };
@@ -86,6 +87,17 @@ static const char *const *exempt(void)
     return (const char *const *)holders;
 }
 
+static const char *const *schedulers(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    for (char **address = flags.schedulers; address && *address; address++) {
+        if (!address_check(*address, &error))
+            program_usage_error("--scheduler: %s", error->message);
+    }
+    return (const char *const *)flags.schedulers;
+}
+
 static Enforcement enforcement(void)
 {
     if (flags.once && (flags.enforce || flags.dry_run))
@@ -133,7 +145,7 @@ const Options *options_parse(int argc, char **argv)
     };
     options.uplink = (UplinkOptions){
         .node_name = node_name(),
-        .schedulers = (const char *const *)flags.schedulers,
+        .schedulers = schedulers(),
         .key_file = flags.key_file,
         .guard_public_key_file = flags.guard_public_key,
         .enforcement = options.agent.enforcer.enforcement,

@@ -66,6 +66,24 @@ static bool is_iterator(const struct bpf_program *program)
     return bpf_program__expected_attach_type(program) == BPF_TRACE_ITER;
 }
 
+static bool is_cgroup_hook(const struct bpf_program *program)
+{
+    return bpf_program__type(program) != BPF_PROG_TYPE_TRACING;
+}
+
+static bool fail_to_attach(const struct bpf_program *program, int number, GError **error)
+{
+    g_autofree char *action = g_strconcat("attach the hook ", bpf_program__section_name(program), NULL);
+
+    /* The program has loaded, so the agent has privilege enough. */
+    if (number == EPERM && is_cgroup_hook(program))
+        return error_set(error, BERTH_ERROR_UNSUPPORTED,
+                         "cannot %s: %s. Another program, often a network plugin's, may hold it without "
+                         "BPF_F_ALLOW_MULTI; find it with `bpftool cgroup tree`, and have it share the hook",
+                         action, g_strerror(number));
+    return fail(action, number, error);
+}
+
 static bool attach(struct berth_bpf *skeleton, int cgroup_fd, GError **error)
 {
     for (int i = 0; i < skeleton->skeleton->prog_cnt; i++) {
@@ -74,14 +92,10 @@ static bool attach(struct berth_bpf *skeleton, int cgroup_fd, GError **error)
 
         if (!bpf_program__autoload(program))
             continue;
-        *slot->link = bpf_program__type(program) == BPF_PROG_TYPE_TRACING
-                          ? bpf_program__attach(program)
-                          : bpf_program__attach_cgroup(program, cgroup_fd);
-        if (!*slot->link) {
-            const int number = errno;
-            g_autofree char *action = g_strconcat("attach the hook ", bpf_program__section_name(program), NULL);
-            return fail(action, number, error);
-        }
+        *slot->link =
+            is_cgroup_hook(program) ? bpf_program__attach_cgroup(program, cgroup_fd) : bpf_program__attach(program);
+        if (!*slot->link)
+            return fail_to_attach(program, errno, error);
     }
     return true;
 }

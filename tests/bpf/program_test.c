@@ -1,4 +1,6 @@
 /* berth-agent itself, as an operator starts it. */
+#include <bpf/bpf.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -58,12 +60,40 @@ TEST(whatever_is_missing_is_named_with_its_remedy)
     assert_fails(shell("'%s' --once --cgroup-root=/proc", agent), 1, "no cgroup2 file system is mounted at /proc");
 }
 
+TEST(a_pid_namespace_of_its_own_is_warned_of)
+{
+    const Outcome alone = shell("unshare --pid --fork --mount-proc '%s' --once", lab.agent_program);
+
+    must(alone);
+    assert_has(alone.err, "warning .*hostPID");
+    assert_null(strstr(shell("'%s' --once", lab.agent_program).err, "hostPID"));
+}
+
+/* Some network plugins attach so. The program goes with the test's cgroup. */
+TEST(a_hook_that_another_program_will_not_share_is_named)
+{
+    const struct bpf_insn allow[] = {
+        { .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_0, .imm = 1 },
+        { .code = BPF_JMP | BPF_EXIT },
+    };
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_CGROUP_INET4_CONNECT);
+    const int program =
+        bpf_prog_load(BPF_PROG_TYPE_CGROUP_SOCK_ADDR, "allow", "Dual BSD/GPL", allow, G_N_ELEMENTS(allow), &options);
+
+    cgroup_make("node");
+    const int cgroup = open(cgroup_folder("node"), O_RDONLY | O_CLOEXEC);
+    assert_return_code(bpf_prog_attach(program, cgroup, BPF_CGROUP_INET4_CONNECT, 0), errno);
+    assert_fails(shell("'%s' --key-file=none --cgroup-root='%s'", lab.agent_program, cgroup_folder("node")), 1,
+                 "cgroup/connect4: .*BPF_F_ALLOW_MULTI.*bpftool cgroup");
+}
+
 TEST(bad_flags_are_named)
 {
     static const char *const rows[][2] = {
         { "", "--key-file is required" },
         { "--once -o yaml", "not table or json" },
         { "--once --enforce", "cannot be given with" },
+        { "--key-file=k --scheduler=localhost:7420", "--scheduler: .*is not tcp://HOST:PORT" },
         { "--key-file=k --never-guard=80,ssh", "--never-guard: \"ssh\"" },
         { "--key-file=k --exempt=a-name-longer-than-the-kernel-keeps", "--exempt: .*15 bytes" },
     };
