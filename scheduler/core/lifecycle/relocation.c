@@ -8,8 +8,8 @@
 #include "scheduler/core/placement.h"
 
 #define SEARCH_INTERVAL_US (5 * G_TIME_SPAN_SECOND)
-/* Against bouncing: each move doubles the time that trouble must last, up to this many times, and the node that was
- * left last is ruled out. Both are forgotten once the reservation has stayed put for twice the longest such time. */
+/* Against bouncing: each move doubles the time that trouble must last, up to this many times, and going back to the
+ * node that was left last takes twice that. Both are forgotten after twice the longest such time in one place. */
 #define DOUBLINGS_MAX 5
 
 static bool is_movable(const Core *core, const ReservationState *state)
@@ -60,7 +60,7 @@ static bool should_stay_for_now(Core *core, const ReservationState *state, const
     return cycle_is_held(core, state->placeholder.pod, true);
 }
 
-static NodeState *find_destination(Core *core, const Work *work)
+static NodeState *find_destination(Core *core, const Work *work, bool may_go_back)
 {
     const ReservationState *state = work->reservation;
     const NodeState *left_last = work->moved_from ? ledger_node(core->ledger, work->moved_from) : NULL;
@@ -70,7 +70,7 @@ static NodeState *find_destination(Core *core, const Work *work)
     placement_begin(attempt, state->placeholder.pod, state);
     placement_filter(attempt);
     attempt_refuse(attempt, state->placeholder.node->index, REASON_NODE_NAME);
-    if (left_last)
+    if (left_last && !may_go_back)
         attempt_refuse(attempt, left_last->index, REASON_NODE_NAME);
     NodeState *node = cycle_choose(attempt, nominees);
     nominees_leave(core, nominees);
@@ -98,7 +98,7 @@ void relocation_consider(Core *core, Work *work, const Harm *trouble)
     work->next_move_us = now_us + MIN(core->config.relocate_after_us, SEARCH_INTERVAL_US);
     lifecycle_review_by(work, work->next_move_us);
 
-    NodeState *node = find_destination(core, work);
+    NodeState *node = find_destination(core, work, (now_us - trouble->since_us) / 2 >= patience_us);
     if (!node)
         return;
     g_free(work->move_cause);

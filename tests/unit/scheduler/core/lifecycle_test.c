@@ -134,12 +134,22 @@ static void test_a_spoiled_reservation_moves_and_does_not_bounce(G_GNUC_UNUSED v
     assert_string_equal(intact_reason(world, "r"), "Intact");
     assert_int_equal(world_count_events(world, "Relocated", "intruder"), 1);
 
-    world_close(world, "n1", 1);
-    world_open(world, "n2", "9000", "intruder", NULL);
-    world_wait(world, 300 * SECOND);
-    assert_string_equal(world_status_of(world, "r"), "Available on n2");
-    world_wait(world, 400 * SECOND);
-    assert_string_equal(world_status_of(world, "r"), "Available on n1");
+    /* An intruder that follows it gets ever fewer moves out of it. */
+    const char *here = "n2", *there = "n1";
+    for (gint64 patience = 40; patience <= 160; patience *= 2) {
+        g_autofree char *stays = g_strconcat("Available on ", here, NULL);
+        g_autofree char *moved = g_strconcat("Available on ", there, NULL);
+        const char *left = here;
+
+        world_close(world, there, world->last_socket);
+        world_open(world, here, "9000", "intruder", NULL);
+        world_wait(world, (patience - 2) * SECOND);
+        assert_string_equal(world_status_of(world, "r"), stays);
+        world_wait(world, 9 * SECOND);
+        assert_string_equal(world_status_of(world, "r"), moved);
+        here = there;
+        there = left;
+    }
 }
 
 static void test_a_pinned_or_used_reservation_stays(G_GNUC_UNUSED void **state)
