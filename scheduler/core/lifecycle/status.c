@@ -89,7 +89,8 @@ static cJSON *finish(Draft *draft)
     cJSON *status = cJSON_AddObjectToObject(body, "status");
     json_add_string(status, "phase", phase_name(draft->status.phase));
     json_add_string(status, "nodeName", draft->status.node_name);
-    if (draft->status.allocatable.count)
+    /* Even an empty size is written, or the template would stand in for it, with whatever is edited in later. */
+    if (draft->status.node_name)
         cJSON_AddItemToObject(status, "allocatable", resources_to_json(draft->status.allocatable));
     if (draft->status.allocated.count)
         cJSON_AddItemToObject(status, "allocated", resources_to_json(draft->status.allocated));

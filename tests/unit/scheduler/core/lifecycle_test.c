@@ -90,6 +90,16 @@ static void test_edited_ports_are_not_held(G_GNUC_UNUSED void **state)
     assert_true(world_count_events(world, "TemplateIgnored", "") > 0);
 }
 
+static void test_a_reservation_of_ports_alone_is_not_resized_either(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4", "") RESERVATION("r", "app: x", "", PORT(80), ""));
+    world_add(world, RESERVATION("r", "app: x", "cpu: 100", PORT(80), ""));
+    world_add(world, POD("p", "", "cpu: 4", "", ""));
+    assert_string_equal(world_node_of(world, "p"), "n1");
+}
+
 static void test_another_schedulers_reservation_is_left_pending(G_GNUC_UNUSED void **state)
 {
     static const char text[] =
@@ -201,6 +211,7 @@ int main(void)
         cmocka_unit_test(test_a_node_that_is_only_late_fails_nothing),
         cmocka_unit_test(test_an_owner_that_finished_unseen_still_spent_it),
         cmocka_unit_test(test_edited_ports_are_not_held),
+        cmocka_unit_test(test_a_reservation_of_ports_alone_is_not_resized_either),
         cmocka_unit_test(test_another_schedulers_reservation_is_left_pending),
         cmocka_unit_test(test_a_spoiled_reservation_moves_and_does_not_bounce),
         cmocka_unit_test(test_a_pinned_or_used_reservation_stays),
