@@ -1,17 +1,24 @@
 #include "scheduler/core/allocation/pool.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "scheduler/core/allocation/fit.h"
 
-/* Enough to try every subset of twelve. Past that, the set that is found has no spare member, but may not be the
- * smallest. */
-#define SEARCH_STEPS_MAX 4096
+/* Enough to try every subset of twelve. A search for one resource never turns back, so it needs far fewer. If the steps
+ * do run out, the set that is found has no spare member, but may not be the smallest. */
+#define SEARCH_STEPS_MAX 8192
+
+typedef struct {
+    gint64 left;
+    size_t rank;
+} Giver;
 
 typedef struct {
     const Attempt *attempt;
     guint index;
     Reservations from, chosen;
+    const Giver *givers; /* for each of the pod's requests in turn, all of @from, by what they have left of it */
     guint steps;
 } Search;
 
@@ -20,15 +27,57 @@ static bool carries(const Attempt *attempt, guint index, Reservations drawn)
     return fit_judge(attempt, index, drawn) == REASON_FITS;
 }
 
+static int most_left_first(const void *a, const void *b)
+{
+    const gint64 first = ((const Giver *)a)->left, second = ((const Giver *)b)->left;
+    return (first < second) - (first > second);
+}
+
+static Giver *list_givers(const Pod *pod, Reservations from)
+{
+    Giver *givers = g_new(Giver, pod->requests.count * from.count), *row = givers;
+
+    FOR_EACH (request, pod->requests) {
+        for (size_t rank = 0; rank < from.count; rank++)
+            row[rank] = (Giver){ fit_left(from.items[rank], request->name), rank };
+        qsort(row, from.count, sizeof(Giver), most_left_first);
+        row += from.count;
+    }
+    return givers;
+}
+
+/* False if, of some resource, not even the @more largest from @next on would make up what the chosen ones lack. */
+static bool is_promising(const Search *search, size_t next, size_t more)
+{
+    const Giver *row = search->givers;
+
+    FOR_EACH (request, search->attempt->pod->requests) {
+        gint64 lacking = fit_shortfall(search->attempt, search->index, search->chosen, request->name);
+        for (size_t i = 0, taken = 0; i < search->from.count && taken < more && lacking > 0; i++) {
+            if (row[i].rank >= next) {
+                lacking -= row[i].left;
+                taken++;
+            }
+        }
+        if (lacking > 0)
+            return false;
+        row += search->from.count;
+    }
+    return true;
+}
+
 /* Tries the subsets of @size in order of rank, so the first that carries the pod is the best of that size. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the subset is large
 static bool find_subset(Search *search, size_t next, size_t size)
 {
-    if (search->chosen.count == size) {
-        search->steps++;
+    const size_t more = size - search->chosen.count;
+
+    search->steps++;
+    if (!more)
         return carries(search->attempt, search->index, search->chosen);
-    }
-    for (; next + size - search->chosen.count <= search->from.count && search->steps < SEARCH_STEPS_MAX; next++) {
+    if (!is_promising(search, next, more))
+        return false;
+    for (; next + more <= search->from.count && search->steps < SEARCH_STEPS_MAX; next++) {
         search->chosen.items[search->chosen.count++] = search->from.items[next];
         if (find_subset(search, next + 1, size))
             return true;
@@ -65,7 +114,9 @@ size_t pool_choose(const Attempt *attempt, guint index, Reservations usable)
         return 0;
 
     g_autofree const ReservationState **chosen = g_new(const ReservationState *, search.from.count);
+    g_autofree Giver *givers = list_givers(attempt->pod, search.from);
     search.chosen.items = chosen;
+    search.givers = givers;
     for (size_t size = 2; size < search.from.count && search.steps < SEARCH_STEPS_MAX; size++) {
         if (find_subset(&search, 0, size)) {
             memcpy(usable.items, chosen, size * sizeof(gpointer));

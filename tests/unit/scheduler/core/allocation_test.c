@@ -1,4 +1,5 @@
 /* Which reservation a pod is allocated from, and what that leaves for others. */
+#include "scheduler/core/state.h"
 #include "tests/support/world.h"
 
 #define KEY(name) KOORDINATOR_KEY(name)
@@ -72,6 +73,19 @@ static void test_pooling_among_many_leaves_no_spare_member(G_GNUC_UNUSED void **
     assert_int_equal(world_pod(world, "wide")->draws.count, 25);
     assert_string_equal(world_status_of(world, "r24"), "Succeeded on n1");
     assert_string_equal(world_status_of(world, "r25"), "Available on n1");
+}
+
+static void test_pooling_among_many_finds_the_few_large_ones(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 100", ""));
+    for (int i = 0; i < 64; i++) {
+        g_autofree char *text = g_strdup_printf(BOOKED("r%02d", "cpu: %d", ""), i, i < 60 ? 1 : 10);
+        world_add(world, text);
+    }
+    world_add(world, OWNER("wide", "cpu: 41"));
+    assert_string_equal(world_drawn_from(world, "wide"), "r00+r60+r61+r62+r63");
 }
 
 static void test_a_pod_on_a_reserved_port_does_not_pool(G_GNUC_UNUSED void **state)
@@ -285,6 +299,7 @@ int main(void)
         cmocka_unit_test(test_arithmetic_of_each_policy),
         cmocka_unit_test(test_pooling_takes_as_few_as_will_do_and_free_room_last),
         cmocka_unit_test(test_pooling_among_many_leaves_no_spare_member),
+        cmocka_unit_test(test_pooling_among_many_finds_the_few_large_ones),
         cmocka_unit_test(test_a_pod_on_a_reserved_port_does_not_pool),
         cmocka_unit_test(test_a_reservation_beats_any_score_and_order_beats_fit),
         cmocka_unit_test(test_an_owner_waits_for_a_reservation_made_with_it),
