@@ -103,22 +103,50 @@ static bool is_helped(const Work *work, const Ledger *ledger)
     return changes == CHANGE_PORT ? minds_freed_port(work, ledger) : changes != 0;
 }
 
-void queue_wake(Queue *queue, Ledger *ledger)
+/* What has come free must go by priority, and not to whoever is out of its back-off first. */
+static void hold_back_the_lesser(const GPtrArray *woken, gint64 now_us)
 {
-    if (queue->awaited & ledger->changes) {
-        g_autoptr(GPtrArray) helped = g_ptr_array_new();
-        queue->awaited = 0;
-        for (GSequenceIter *at = g_sequence_get_begin_iter(queue->parked); !g_sequence_iter_is_end(at);
-             at = g_sequence_iter_next(at)) {
-            Work *work = g_sequence_get(at);
-            if (is_helped(work, ledger))
-                g_ptr_array_add(helped, work);
-            else
-                queue->awaited |= work->cured_by;
+    gint32 lowest = G_MAXINT32, highest = G_MININT32;
+    gint64 latest_us = now_us;
+
+    FOR_EACH_PTR (const Work, work, woken)
+        lowest = MIN(lowest, work->priority);
+    FOR_EACH_PTR (const Work, work, woken) {
+        if (work->priority > lowest && work->earliest_us > now_us && !work->failed_writes) {
+            highest = MAX(highest, work->priority);
+            latest_us = MAX(latest_us, work->earliest_us);
         }
-        FOR_EACH_PTR (Work, work, helped)
+    }
+    FOR_EACH_PTR (Work, work, woken) {
+        if (work->cured_by && work->priority < highest)
+            work->earliest_us = MAX(work->earliest_us, latest_us);
+    }
+}
+
+static void wake_the_helped(Queue *queue, const Ledger *ledger)
+{
+    g_autoptr(GPtrArray) woken = g_ptr_array_new(); /* now or earlier */
+
+    queue->awaited = 0;
+    for (GSequenceIter *at = g_sequence_get_begin_iter(queue->parked); !g_sequence_iter_is_end(at);
+         at = g_sequence_iter_next(at)) {
+        Work *work = g_sequence_get(at);
+        if (!work->cured_by || is_helped(work, ledger))
+            g_ptr_array_add(woken, work);
+        else
+            queue->awaited |= work->cured_by;
+    }
+    hold_back_the_lesser(woken, ledger->now.steady_us);
+    FOR_EACH_PTR (Work, work, woken) {
+        if (work->cured_by)
             queue_push(queue, ledger, work);
     }
+}
+
+void queue_wake(Queue *queue, Ledger *ledger)
+{
+    if (queue->awaited & ledger->changes)
+        wake_the_helped(queue, ledger);
     ledger->changes = 0;
     g_hash_table_remove_all(ledger->freed_ports);
 }

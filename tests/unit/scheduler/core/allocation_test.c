@@ -125,6 +125,24 @@ static void test_an_owner_waits_for_a_reservation_made_with_it(G_GNUC_UNUSED voi
     assert_string_equal(world_node_of(world, "q"), "n1");
 }
 
+static void test_freed_room_goes_by_priority_whatever_the_back_off(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4", "") STRANGER("tenant", "cpu: 4"));
+    world_add(world, OWNER("p", "cpu: 3"));
+    world_wait(world, G_TIME_SPAN_SECOND);
+    world_add(world, BOOKED("r", "cpu: 3", ""));
+    world_wait(world, G_TIME_SPAN_SECOND);
+
+    /* As if it had been tried a moment before the room comes. */
+    const ReservationState *booking =
+        ledger_reservation(core_ledger(world->core), world_reservation(world, "r")->meta.uid);
+    queue_back_off(&world->core->queue, booking->work, world->now);
+    world_delete(world, KIND_POD, "tenant");
+    assert_string_equal(world_drawn_from(world, "p"), "r");
+}
+
 static void test_exact_match(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -303,6 +321,7 @@ int main(void)
         cmocka_unit_test(test_a_pod_on_a_reserved_port_does_not_pool),
         cmocka_unit_test(test_a_reservation_beats_any_score_and_order_beats_fit),
         cmocka_unit_test(test_an_owner_waits_for_a_reservation_made_with_it),
+        cmocka_unit_test(test_freed_room_goes_by_priority_whatever_the_back_off),
         cmocka_unit_test(test_exact_match),
         cmocka_unit_test(test_affinity_terms_see_the_reservations_name),
         cmocka_unit_test(test_unlisted_names_are_charged_once),
