@@ -124,10 +124,15 @@ static void ensure_column(Ledger *ledger, Atom name)
 
     if (ledger_free_column(ledger, name))
         return;
-    /* No other node offers it, so none has any free. */
     columns->resources.items = g_renew(Column, columns->resources.items, columns->resources.count + 1);
     columns->resources.items[columns->resources.count++] =
         (Column){ atom_ref(name), g_new0(gint64, columns->capacity) };
+
+    /* No other node offers it, so none has any free; but one that has it reserved from before is short. */
+    for (guint index = 0; index < columns->count; index++) {
+        if (columns->states[index] && resources_find(columns->states[index]->reserved, name))
+            nodes_unsettle(ledger, columns->states[index]);
+    }
 }
 
 static bool taints_equal(Taints a, Taints b)

@@ -231,6 +231,17 @@ static void add_claiming(World *world, const char *name, const char *labels, con
     world_add(world, text);
 }
 
+static void test_a_reservation_is_no_room_where_the_resource_is_gone(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4, example.com/gpu: 1", "") BOOKED("r", "example.com/gpu: 1", ""));
+    world_add(world, NODE("n1", "cpu: 4", ""));
+    world_restart(world);
+    world_add(world, NODE("n2", "cpu: 4, example.com/gpu: 1", "") OWNER("p", "example.com/gpu: 1"));
+    assert_string_equal(world_node_of(world, "p"), "n2");
+}
+
 static void test_a_forged_annotation_spends_nothing(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -327,6 +338,7 @@ int main(void)
         cmocka_unit_test(test_unlisted_names_are_charged_once),
         cmocka_unit_test(test_hidden_room_is_booked_but_not_offered),
         cmocka_unit_test(test_a_placeholder_takes_a_pod_slot_from_all_but_its_owners),
+        cmocka_unit_test(test_a_reservation_is_no_room_where_the_resource_is_gone),
         cmocka_unit_test(test_a_forged_annotation_spends_nothing),
         cmocka_unit_test(test_an_owner_outlasts_an_edit_of_the_owners),
         cmocka_unit_test(test_reusable_reservations_of_one_owner_spread),
