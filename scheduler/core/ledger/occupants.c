@@ -207,6 +207,10 @@ void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Res
         owner_index_remove(ledger->owner_index, state);
         leave(ledger, &state->destination);
         take_placeholder_off(ledger, state);
+        /* Even a spent one keeps its owner's ports guarded. */
+        NodeState *node = old->status.node_name ? ledger_node(ledger, old->status.node_name) : NULL;
+        if (node)
+            ledger_touch(ledger, node);
     }
     ledger->changes |= CHANGE_RESERVATION | (available ? CHANGE_ARRIVAL : 0);
     if (!new) {

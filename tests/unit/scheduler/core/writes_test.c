@@ -159,6 +159,17 @@ static void test_an_owner_is_bound_once_the_agent_knows_it(G_GNUC_UNUSED void **
     assert_int_equal(core_guards(world->core, "n1")->items->len, 0);
 }
 
+static void test_an_inherited_guard_ends_with_the_spent_reservation(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = enforcing();
+
+    world_add(world, POD("p", "app: x", "", PORT(80), ""));
+    assert_string_equal(world_status_of(world, "r"), "Succeeded on n1");
+    assert_int_equal(owners_guarded(world), 1);
+    world_delete(world, KIND_RESERVATION, "r");
+    assert_int_equal(core_guards(world->core, "n1")->items->len, 0);
+}
+
 static void test_an_owner_is_bound_once_a_silent_agents_guards_have_lapsed(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = enforcing();
@@ -183,6 +194,7 @@ int main(void)
         cmocka_unit_test(test_nothing_is_placed_while_a_list_is_open),
         cmocka_unit_test(test_a_port_bound_before_the_write_is_sent_stops_it),
         cmocka_unit_test(test_an_owner_is_bound_once_the_agent_knows_it),
+        cmocka_unit_test(test_an_inherited_guard_ends_with_the_spent_reservation),
         cmocka_unit_test(test_an_owner_is_bound_once_a_silent_agents_guards_have_lapsed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
