@@ -21,13 +21,24 @@ static bool is_selected_owner(const Pod *pod, const Reservation *reservation)
     return false;
 }
 
-static bool is_candidate(const PodState *state, const Reservation *reservation)
+/* The annotation outlives its reservation, and a successor must be able to adopt the pod. */
+static bool has_allocation(const Ledger *ledger, const Pod *pod)
+{
+    FOR_EACH (draw, pod->draws) {
+        const ReservationState *state = ledger_reservation(ledger, draw->uid);
+        if (state && state->reservation->status.phase != PHASE_FAILED)
+            return true;
+    }
+    return false;
+}
+
+static bool is_candidate(const Ledger *ledger, const PodState *state, const Reservation *reservation)
 {
     const Pod *pod = state->occupant.pod;
 
     if (state->occupant.assumed || pod->meta.deleting || pod->ignores_reservations)
         return false;
-    if (pod->draws.count && !adoption_is_recorded(state, reservation))
+    if (has_allocation(ledger, pod) && !adoption_is_recorded(state, reservation))
         return false;
     return is_selected_owner(pod, reservation) && fit_shares(pod, reservation) &&
            !fit_overflow(pod, reservation, reservation->placeholder->requests) &&
@@ -102,7 +113,7 @@ NodeState *adoption_find(Attempt *attempt, GPtrArray *adopted)
         g_ptr_array_set_size(candidates, 0);
         g_ptr_array_set_size(tried, 0);
         FOR_EACH_PTR (PodState, pod, node->pods) {
-            if (is_candidate(pod, reservation))
+            if (is_candidate(attempt->ledger, pod, reservation))
                 g_ptr_array_add(candidates, pod);
         }
         g_ptr_array_sort_with_data(candidates, best_first, reservation);

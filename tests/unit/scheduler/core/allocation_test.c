@@ -293,6 +293,21 @@ static void test_pre_allocation(G_GNUC_UNUSED void **state)
     assert_string_equal(world_owners_of(world, "one"), "a+b");
 }
 
+static void test_pre_allocation_adopts_the_pods_of_a_reservation_that_is_over(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4", "") BOOKED("first", "cpu: 3", RESTRICTED ", ttl: 1m") OWNER("p", "cpu: 3"));
+    world_add(world, BOOKED("second", "cpu: 3", RESTRICTED ", preAllocation: true"));
+    assert_string_equal(world_status_of(world, "second"), "Pending");
+    world_wait(world, 62 * G_TIME_SPAN_SECOND);
+    assert_string_equal(world_owners_of(world, "second"), "p");
+
+    world_delete(world, KIND_RESERVATION, "second");
+    world_add(world, BOOKED("third", "cpu: 3", RESTRICTED ", preAllocation: true"));
+    assert_string_equal(world_owners_of(world, "third"), "p");
+}
+
 static void test_pre_allocation_that_is_required_waits_for_a_pod(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -343,6 +358,7 @@ int main(void)
         cmocka_unit_test(test_an_owner_outlasts_an_edit_of_the_owners),
         cmocka_unit_test(test_reusable_reservations_of_one_owner_spread),
         cmocka_unit_test(test_pre_allocation),
+        cmocka_unit_test(test_pre_allocation_adopts_the_pods_of_a_reservation_that_is_over),
         cmocka_unit_test(test_pre_allocation_that_is_required_waits_for_a_pod),
         cmocka_unit_test(test_what_is_not_supported_says_so),
     };
