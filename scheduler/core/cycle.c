@@ -44,8 +44,7 @@ static NodeState *find_node(Core *core, const Work *work, const GPtrArray *nomin
     NodeState *nominated = work->nominated ? ledger_node(core->ledger, work->nominated) : NULL;
 
     placement_filter(attempt);
-    if (work->reservation && work->reservation->reservation->pre_allocation.wanted &&
-        work->reservation->reservation->pre_allocation.required) {
+    if (work->reservation && adoption_is_required(work->reservation->reservation)) {
         FOR_EACH_FEASIBLE (index, attempt)
             attempt->verdicts[index] = REASON_NOTHING_TO_ADOPT;
     }

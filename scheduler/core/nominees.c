@@ -1,5 +1,8 @@
 #include "scheduler/core/nominees.h"
 
+#include "scheduler/core/allocation/adoption.h"
+#include "scheduler/core/allocation/fit.h"
+#include "scheduler/core/allocation/match.h"
 #include "scheduler/core/bodies.h"
 #include "scheduler/core/placement.h"
 #include "scheduler/core/preemption.h"
@@ -27,6 +30,22 @@ static Occupant *occupant_of(const Work *work)
     return work->pod ? &work->pod->occupant : &work->reservation->placeholder;
 }
 
+/* Charging the node does not keep other owners out of a Restricted reservation, so that is charged as well. */
+static Draws likely_draws(const Ledger *ledger, const Pod *pod, const NodeState *node)
+{
+    FOR_EACH_PTR (const Occupant, placeholder, node->placeholders) {
+        const ReservationState *state = placeholder->placeholder_of;
+        const Reservation *reservation = state->reservation;
+        if (reservation->policy != POLICY_RESTRICTED || placeholder->assumed || pod->ignores_reservations ||
+            !reservation_admits(reservation, pod) || match_gate(ledger, pod, state) != GATE_OPEN ||
+            !fit_shares(pod, reservation) || fit_overflow(pod, reservation, placeholder->pod->requests))
+            continue;
+        const Draw draw = { .name = atom_ref(reservation->meta.name), .uid = atom_ref(reservation->meta.uid) };
+        return (Draws){ g_memdup2(&draw, sizeof(draw)), 1 };
+    }
+    return (Draws){ 0 };
+}
+
 GPtrArray *nominees_enter(Core *core, const Pod *pod)
 {
     Ledger *ledger = core->ledger;
@@ -39,7 +58,7 @@ GPtrArray *nominees_enter(Core *core, const Pod *pod)
             ledger_priority(ledger, work_pod(nominee)) < ledger_priority(ledger, pod))
             continue;
         if (nominee->pod)
-            ledger_assume_pod(ledger, nominee->pod, node, (Draws){ 0 });
+            ledger_assume_pod(ledger, nominee->pod, node, likely_draws(ledger, work_pod(nominee), node));
         else
             ledger_assume_reservation(ledger, nominee->reservation, node);
         entered = entered ? entered : g_ptr_array_new();
@@ -93,7 +112,8 @@ static bool may_preempt(const Core *core, const Work *work)
 
     if (pod->never_preempts || (class && class->never_preempts))
         return false;
-    return work->pod || core->config.reservation_preemption;
+    /* No eviction brings a pod to adopt. */
+    return work->pod || (core->config.reservation_preemption && !adoption_is_required(work->reservation->reservation));
 }
 
 static bool victims_are_leaving(const Core *core, Work *work)

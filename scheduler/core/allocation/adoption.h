@@ -8,3 +8,8 @@ NodeState *adoption_find(Attempt *attempt, GPtrArray *adopted);
 
 /* Whether @pod's annotation names @reservation already. */
 bool adoption_is_recorded(const PodState *pod, const Reservation *reservation);
+
+static inline bool adoption_is_required(const Reservation *reservation)
+{
+    return reservation->pre_allocation.wanted && reservation->pre_allocation.required;
+}

@@ -81,8 +81,9 @@ Gate match_gate(const Ledger *ledger, const Pod *pod, const ReservationState *st
 /* Its owners would otherwise take free room elsewhere a moment before it is there for them. */
 static bool is_about_to_be_placed(const ReservationState *state)
 {
+    /* One that has only been nominated may wait long for its victims. */
     if (state->placeholder.assumed || state->destination.assumed)
-        return true;
+        return state->work->write.purpose == WRITE_CLAIM;
     return !state->placeholder.node && state->work && state->work->place && !state->work->failures;
 }
 
@@ -111,7 +112,7 @@ void offers_gather(Attempt *attempt)
     FOR_EACH_PTR (ReservationState, state, attempt->owned) {
         if (is_about_to_be_placed(state))
             attempt->awaited = state;
-        else if (state->placeholder.node && match_gate(attempt->ledger, attempt->pod, state) == GATE_OPEN)
+        else if (match_is_placed(state) && match_gate(attempt->ledger, attempt->pod, state) == GATE_OPEN)
             add_to_offer(attempt, state);
     }
 }

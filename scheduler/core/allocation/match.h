@@ -22,6 +22,12 @@ Gate match_gate(const Ledger *ledger, const Pod *pod, const ReservationState *st
 /* Follows a count of reservations. */
 const char *match_gate_text(Gate gate);
 
+/* Available, as the cluster has it. */
+static inline bool match_is_placed(const ReservationState *state)
+{
+    return state->placeholder.node && !state->placeholder.assumed;
+}
+
 static inline bool match_has_expired(const Reservation *reservation, Now now)
 {
     return reservation->expires_us && now.wall_us >= reservation->expires_us;

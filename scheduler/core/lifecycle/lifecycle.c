@@ -136,7 +136,7 @@ static void review(Core *core, ReservationState *state)
     Work *work = duty_reservation_work(state);
     if (work->write.purpose)
         return;
-    if (phase != PHASE_PENDING)
+    if (phase != PHASE_PENDING || state->reservation->meta.deleting)
         nominees_set(core, work, NULL);
     work->review_at = (Now){ 0 };
     if (work->failed_writes && core_now(core).steady_us < work->earliest_us)

@@ -51,6 +51,32 @@ static void test_a_reservation_preempts_only_when_allowed(G_GNUC_UNUSED void **s
     }
 }
 
+static void test_a_reservation_that_must_adopt_evicts_nobody(G_GNUC_UNUSED void **state)
+{
+    Config config = config_defaults();
+    config.reservation_preemption = true;
+    g_autoptr(World) world = world_new(&config);
+
+    world_add(world, NODE("n1", "cpu: 4", "") POD("low", "", "cpu: 4", "", ""));
+    world_add(world, RESERVATION_WITH("r", "labels: {" KOORDINATOR_KEY("pre-allocation-required") ": 'true'}", "app: x",
+                                      "cpu: 2", "", "", "allocatePolicy: Restricted, preAllocation: true"));
+    assert_non_null(world_find(world, KIND_POD, "low"));
+}
+
+static void test_an_owner_is_told_why_while_its_reservations_victims_leave(G_GNUC_UNUSED void **state)
+{
+    Config config = config_defaults();
+    config.reservation_preemption = true;
+    g_autoptr(World) world = world_new(&config);
+
+    world_add(world, NODE("n1", "cpu: 4", "") POD_WITH("leaving", "deletionTimestamp: '2027-01-01T00:00:00Z'", "cpu: 2",
+                                                       "", "nodeName: n1"));
+    world_add(world, RESERVATION("r", "app: x", "cpu: 4", "", "") POD("p", "app: x", "cpu: 1", "", ""));
+    world_assert_waits(world, "p", "reservation r holds some");
+    world_delete(world, KIND_POD, "leaving");
+    assert_string_equal(world_drawn_from(world, "p"), "r");
+}
+
 static void test_preemption_policy_never(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -76,6 +102,22 @@ static void test_nominated_room_is_kept_through_a_restart(G_GNUC_UNUSED void **s
     assert_string_equal(world_node_of(world, "high"), "n1");
 }
 
+static void test_nominated_room_is_kept_inside_a_restricted_reservation(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 64", "")
+                         RESERVATION("r", "app: x", "cpu: 4", "", "allocateOnce: false, allocatePolicy: Restricted")
+                             POD("leaving", "app: x", "cpu: 2", "", ""));
+    world_patch(world, KIND_POD, "leaving", "{\"metadata\":{\"deletionTimestamp\":\"2027-01-01T00:00:00Z\"}}");
+    world_add(world, POD("high", "app: x", "cpu: 4", "", URGENT));
+    assert_string_equal(world_pod(world, "high")->nominated_node, "n1");
+    world_add(world, POD("small", "app: x", "cpu: 1", "", ""));
+    world_assert_waits(world, "small", "reservation r has only 0 of cpu left");
+    world_delete(world, KIND_POD, "leaving");
+    assert_string_equal(world_drawn_from(world, "high"), "r");
+}
+
 static void test_a_nominee_satisfies_no_affinity(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -97,8 +139,11 @@ int main(void)
         cmocka_unit_test(test_eviction_frees_a_victims_socket_but_not_a_daemons),
         cmocka_unit_test(test_an_owner_may_evict_another_from_their_reservation),
         cmocka_unit_test(test_a_reservation_preempts_only_when_allowed),
+        cmocka_unit_test(test_a_reservation_that_must_adopt_evicts_nobody),
+        cmocka_unit_test(test_an_owner_is_told_why_while_its_reservations_victims_leave),
         cmocka_unit_test(test_preemption_policy_never),
         cmocka_unit_test(test_nominated_room_is_kept_through_a_restart),
+        cmocka_unit_test(test_nominated_room_is_kept_inside_a_restricted_reservation),
         cmocka_unit_test(test_a_nominee_satisfies_no_affinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
