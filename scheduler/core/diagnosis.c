@@ -19,6 +19,7 @@ static void describe_taint(const Attempt *attempt, guint index, GString *out)
 /* Empty when the reason says it all. */
 static char *particulars(const Attempt *attempt, guint index)
 {
+    const ReservationState *unfit = offer_find(attempt, index, false);
     GString *out = g_string_new(NULL);
 
     switch (attempt->verdicts[index]) {
@@ -32,7 +33,8 @@ static char *particulars(const Attempt *attempt, guint index)
         rule_room_describe(attempt, index, out);
         break;
     case REASON_RESERVATION_UNFIT:
-        offer_describe_unfit(attempt, index, out);
+        if (unfit)
+            offer_describe_unfit(attempt, unfit, out);
         break;
     case REASON_TAINT:
         describe_taint(attempt, index, out);
@@ -55,7 +57,7 @@ static guint count_lacking(const Attempt *attempt, Atom name)
     guint count = 0;
 
     for (guint index = 0; index < attempt->end; index++)
-        count += attempt->verdicts[index] == REASON_RESOURCES && rule_room_lacks(attempt, index, name);
+        count += attempt->verdicts[index] == REASON_RESOURCES && offer_lacks(attempt, index, name);
     return count;
 }
 
@@ -139,7 +141,7 @@ char *diagnosis_of_reservations(const Attempt *attempt)
     bool first = true;
 
     FOR_EACH_PTR (const ReservationState, state, attempt->owned) {
-        if (state->placeholder.node) {
+        if (match_is_placed(state)) {
             counts[match_gate(attempt->ledger, attempt->pod, state)]++;
             owned++;
         }

@@ -31,8 +31,7 @@ static int best_first(const void *a, const void *b, void *attempt)
 
 static bool may_pool(const Attempt *attempt, const Offer *offer)
 {
-    const ReservationAffinity *affinity = attempt->pod->constraints->reservation_affinity;
-    return !attempt->config->koordinator_compat && !offer->forced && !(affinity && affinity->name);
+    return !attempt->config->koordinator_compat && !offer->forced;
 }
 
 /* Narrows the offer's run of @usable reservations to the one, or the few, that carry the pod. */
@@ -93,7 +92,39 @@ Draws offer_to_draws(const Attempt *attempt, const Offer *offer)
     return draws;
 }
 
-static void describe_one(const Attempt *attempt, const ReservationState *state, GString *out)
+bool offer_lacks(const Attempt *attempt, guint index, Atom name)
+{
+    const Offer *offer = offer_at(attempt, index);
+    if (!offer)
+        return fit_shortfall(attempt, index, (Reservations){ 0 }, name) > 0;
+
+    g_autoptr(GPtrArray) pool = g_ptr_array_new();
+    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+        const ReservationState *state = placeholder->placeholder_of;
+        if (!is_candidate(attempt, offer, placeholder) || !is_usable(attempt, state))
+            continue;
+        if (!fit_shortfall(attempt, index, (Reservations){ &state, 1 }, name))
+            return false;
+        if (may_pool(attempt, offer) && state->reservation->policy == POLICY_DEFAULT)
+            g_ptr_array_add(pool, (gpointer)state);
+    }
+    return fit_shortfall(attempt, index, (Reservations){ (const ReservationState **)pool->pdata, pool->len }, name) > 0;
+}
+
+const ReservationState *offer_find(const Attempt *attempt, guint index, bool usable)
+{
+    const Offer *offer = offer_at(attempt, index);
+    if (!offer)
+        return NULL;
+
+    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+        if (is_candidate(attempt, offer, placeholder) && is_usable(attempt, placeholder->placeholder_of) == usable)
+            return placeholder->placeholder_of;
+    }
+    return NULL;
+}
+
+void offer_describe_unfit(const Attempt *attempt, const ReservationState *state, GString *out)
 {
     const Observed *intruder = ledger_find_intruder(attempt->ledger, state);
     Atom overflow = fit_overflow(attempt->pod, state->reservation, state->left);
@@ -107,17 +138,5 @@ static void describe_one(const Attempt *attempt, const ReservationState *state, 
     } else if (overflow) {
         g_string_append_printf(out, "Restricted reservation %s has only %s of %s left, so request less or reserve more",
                                name, quantity_text(overflow, fit_left(state, overflow)).text, overflow);
-    }
-}
-
-void offer_describe_unfit(const Attempt *attempt, guint index, GString *out)
-{
-    const Offer *offer = offer_at(attempt, index);
-
-    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
-        if (is_candidate(attempt, offer, placeholder) && !is_usable(attempt, placeholder->placeholder_of)) {
-            describe_one(attempt, placeholder->placeholder_of, out);
-            return;
-        }
     }
 }

@@ -36,5 +36,11 @@ Reason offer_choose(Attempt *attempt, Offer *offer);
 /* The allocation as the ledger takes it; the caller owns the result. */
 Draws offer_to_draws(const Attempt *attempt, const Offer *offer);
 
-/* Why none of the node's reservations can take the pod. */
-void offer_describe_unfit(const Attempt *attempt, guint index, GString *out);
+/* For messages: whether the node has too little of @name, whichever of its reservations the pod would draw on. */
+bool offer_lacks(const Attempt *attempt, guint index, Atom name);
+
+/* Of the node's reservations that concern the pod, the first that is @usable, or the first that is not; or NULL. */
+const ReservationState *offer_find(const Attempt *attempt, guint index, bool usable);
+
+/* Why @state, which is not usable, cannot take the pod. */
+void offer_describe_unfit(const Attempt *attempt, const ReservationState *state, GString *out);

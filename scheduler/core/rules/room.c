@@ -76,26 +76,35 @@ void rule_room(Attempt *attempt)
         attempt->verdicts[offer->node] = offer->verdict ? offer->verdict : offer_choose(attempt, offer);
 }
 
-/* Of the reservations that the pod may use, the one with most to give, or none. */
-static Reservations most_help(const Attempt *attempt, guint index, Atom name, const ReservationState **best)
+/* A reservation that keeps some of @name from the pod, or NULL. */
+static const ReservationState *find_withholder(const Attempt *attempt, guint index, Atom name)
 {
-    const Offer *offer = offer_at(attempt, index);
-
-    *best = offer ? offer->forced : NULL;
-    if (offer && !offer->forced) {
-        FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
-            const ReservationState *state = placeholder->placeholder_of;
-            if (state->matched_in == attempt->serial && (!*best || fit_left(state, name) > fit_left(*best, name)))
-                *best = state;
-        }
+    FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
+        if (attempt_sees(attempt, placeholder) && resources_get(placeholder->placeholder_of->left, name) > 0)
+            return placeholder->placeholder_of;
     }
-    return (Reservations){ best, *best ? 1 : 0 };
+    return NULL;
 }
 
-bool rule_room_lacks(const Attempt *attempt, guint index, Atom name)
+static void describe_holders(const Attempt *attempt, guint index, Atom name, GString *out)
 {
-    const ReservationState *best;
-    return fit_shortfall(attempt, index, most_help(attempt, index, name, &best), name) > 0;
+    const ReservationState *own = offer_find(attempt, index, true), *unfit = offer_find(attempt, index, false);
+    const ReservationState *other = find_withholder(attempt, index, name);
+    const bool draws = own && resources_find(own->placeholder.pod->requests, name);
+
+    if (draws)
+        g_string_append_printf(out, ", even with what is left of reservation %s", own->reservation->meta.name);
+    if (unfit) {
+        g_string_append(out, ", and ");
+        offer_describe_unfit(attempt, unfit, out);
+    } else if (other) {
+        g_autofree char *holder =
+            reservation_text(attempt->ledger, other->reservation, attempt->placing ? NULL : attempt->pod);
+        g_string_append_printf(out, ", and %s holds some", holder);
+    } else if (!draws) {
+        g_string_append(out, attempt->verdicts[index] == REASON_REAL_MEMORY ? ", as its processes use the rest"
+                                                                            : ", as its pods request the rest");
+    }
 }
 
 void rule_room_describe(const Attempt *attempt, guint index, GString *out)
@@ -103,20 +112,11 @@ void rule_room_describe(const Attempt *attempt, guint index, GString *out)
     const bool really = attempt->verdicts[index] == REASON_REAL_MEMORY;
 
     FOR_EACH (request, attempt->pod->requests) {
-        if (really ? request->name != atom_memory : !rule_room_lacks(attempt, index, request->name))
+        if (really ? request->name != atom_memory : !offer_lacks(attempt, index, request->name))
             continue;
         g_string_append_printf(out, "%s of %s is not %s", quantity_text(request->name, request->value).text,
                                request->name, really ? "really available" : "free");
-        FOR_EACH_PTR (const Occupant, placeholder, attempt_node(attempt, index)->placeholders) {
-            const ReservationState *state = placeholder->placeholder_of;
-            if (attempt_sees(attempt, placeholder) && resources_get(state->left, request->name) > 0) {
-                g_autofree char *holder =
-                    reservation_text(attempt->ledger, state->reservation, attempt->placing ? NULL : attempt->pod);
-                g_string_append_printf(out, ", and %s holds some", holder);
-                return;
-            }
-        }
-        g_string_append(out, really ? ", as its processes use the rest" : ", as its pods request the rest");
+        describe_holders(attempt, index, request->name, out);
         return;
     }
 }

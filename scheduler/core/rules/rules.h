@@ -30,7 +30,6 @@ bool rule_ports_are_unbound(const Ledger *ledger, const NodeState *node, Ports p
 /* For messages about the node at @index, which the rule has refused. */
 void rule_ports_describe(const Attempt *attempt, guint index, GString *out);
 void rule_room_describe(const Attempt *attempt, guint index, GString *out);
-bool rule_room_lacks(const Attempt *attempt, guint index, Atom name);
 
 #define CLUSTER_MODE_NOT_SUPPORTED                                                                                     \
     "preAllocationPolicy.mode: Cluster is not supported; use Default, with owners by label"

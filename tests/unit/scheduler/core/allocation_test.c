@@ -88,6 +88,16 @@ static void test_pooling_among_many_finds_the_few_large_ones(G_GNUC_UNUSED void 
     assert_string_equal(world_drawn_from(world, "wide"), "r00+r60+r61+r62+r63");
 }
 
+static void test_an_owner_is_told_what_its_reservations_lack(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4, memory: 1Gi", "") BOOKED("a", "cpu: 2", "") BOOKED("b", "cpu: 2", ""));
+    world_add(world, OWNER("wide", "cpu: 5") OWNER("hungry", "cpu: 4, memory: 2Gi"));
+    world_assert_waits(world, "wide", "5 of cpu is not free, even with what is left of reservation a.");
+    world_assert_waits(world, "hungry", "available: 1 Insufficient memory. On n1, 2Gi of memory is not free");
+}
+
 static void test_a_pod_on_a_reserved_port_does_not_pool(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
@@ -344,6 +354,7 @@ int main(void)
         cmocka_unit_test(test_pooling_takes_as_few_as_will_do_and_free_room_last),
         cmocka_unit_test(test_pooling_among_many_leaves_no_spare_member),
         cmocka_unit_test(test_pooling_among_many_finds_the_few_large_ones),
+        cmocka_unit_test(test_an_owner_is_told_what_its_reservations_lack),
         cmocka_unit_test(test_a_pod_on_a_reserved_port_does_not_pool),
         cmocka_unit_test(test_a_reservation_beats_any_score_and_order_beats_fit),
         cmocka_unit_test(test_an_owner_waits_for_a_reservation_made_with_it),
