@@ -3,62 +3,63 @@
 #include "scheduler/core/lifecycle/relocation.h"
 #include "scheduler/core/rules/rules.h"
 
-void notices_pod(Core *core, const Pod *old, const Pod *new)
+void notices_pod(Core *core, const Pod *old, const Pod *next)
 {
     const PodState *state = old ? ledger_pod(core->ledger, old->meta.uid) : NULL;
 
-    if (core->fence.raised && new->acts_as_reservation && !(old && old->acts_as_reservation))
+    if (core->fence.raised && next->acts_as_reservation && !(old && old->acts_as_reservation))
         core_tell(
-            core, &new->meta, EVENT_WARNING, "NotSupported", "Scheduling",
+            core, &next->meta, EVENT_WARNING, "NotSupported", "Scheduling",
             "A pod acting as a reservation (" KOORDINATOR_KEY(
                 "operating-mode") ": Reservation) is not supported, "
                                   "so this is an ordinary pod and reserves nothing; create a Reservation instead");
-    if (!state || !state->occupant.assumed || new->node_name != state->occupant.node->name)
+    if (!state || !state->occupant.assumed || next->node_name != state->occupant.node->name)
         return;
 
     const Draws draws = state->decided;
     g_autofree char *message =
-        g_strdup_printf("Successfully assigned %s/%s to %s%s%s", new->meta.namespace, new->meta.name, new->node_name,
+        g_strdup_printf("Successfully assigned %s/%s to %s%s%s", next->meta.namespace, next->meta.name, next->node_name,
                         draws.count ? " from reservation " : "", draws.count ? draws.items[0].name : "");
-    core_tell(core, &new->meta, EVENT_NORMAL, "Scheduled", "Binding", message);
+    core_tell(core, &next->meta, EVENT_NORMAL, "Scheduled", "Binding", message);
     core->stats.pods_bound++;
     core->stats.pods_from_reservations += draws.count > 0;
 }
 
-static void tell_placed(Core *core, const Reservation *new)
+static void tell_placed(Core *core, const Reservation *next)
 {
-    g_autofree char *message = g_strdup_printf("Successfully assigned %s to %s", new->meta.name, new->status.node_name);
+    g_autofree char *message =
+        g_strdup_printf("Successfully assigned %s to %s", next->meta.name, next->status.node_name);
 
-    core_tell(core, &new->meta, EVENT_NORMAL, "Scheduled", "Binding", message);
+    core_tell(core, &next->meta, EVENT_NORMAL, "Scheduled", "Binding", message);
     core->stats.reservations_placed++;
 }
 
-static void tell_moved(Core *core, Work *work, const Reservation *old, const Reservation *new)
+static void tell_moved(Core *core, Work *work, const Reservation *old, const Reservation *next)
 {
-    g_autofree char *message = g_strdup_printf("Moved %s from %s to %s: %s", new->meta.name, old->status.node_name,
-                                               new->status.node_name, work->move_cause);
+    g_autofree char *message = g_strdup_printf("Moved %s from %s to %s: %s", next->meta.name, old->status.node_name,
+                                               next->status.node_name, work->move_cause);
 
-    core_tell(core, &new->meta, EVENT_NORMAL, "Relocated", "Binding", message);
+    core_tell(core, &next->meta, EVENT_NORMAL, "Relocated", "Binding", message);
     core->stats.reservations_moved++;
     relocation_landed(core, work, old->status.node_name);
 }
 
-void notices_reservation(Core *core, const Reservation *old, const Reservation *new)
+void notices_reservation(Core *core, const Reservation *old, const Reservation *next)
 {
     Work *work = old ? ledger_reservation(core->ledger, old->meta.uid)->work : NULL;
     if (!work)
         return;
 
     const NodeState *assumed = work_assumed_node(work);
-    if (assumed && assumed->name == new->status.node_name) {
+    if (assumed && assumed->name == next->status.node_name) {
         if (work->reservation->destination.node)
-            tell_moved(core, work, old, new);
+            tell_moved(core, work, old, next);
         else
-            tell_placed(core, new);
+            tell_placed(core, next);
     }
-    const Condition *ready = reservation_condition(new, "Ready");
-    if (new->status.phase == PHASE_FAILED && old->status.phase != PHASE_FAILED &&ready && ready->message)
-        core_tell(core, &new->meta, EVENT_WARNING, "ReservationExpired", "Expiring", ready->message);
+    const Condition *ready = reservation_condition(next, "Ready");
+    if (next->status.phase == PHASE_FAILED && old->status.phase != PHASE_FAILED && ready && ready->message)
+        core_tell(core, &next->meta, EVENT_WARNING, "ReservationExpired", "Expiring", ready->message);
 }
 
 void notices_reservation_problems(Core *core, Work *work)

@@ -3,8 +3,8 @@
 #pragma once
 #include "scheduler/core/state.h"
 
-void notices_pod(Core *core, const Pod *old, const Pod *new);
-void notices_reservation(Core *core, const Reservation *old, const Reservation *new);
+void notices_pod(Core *core, const Pod *old, const Pod *next);
+void notices_reservation(Core *core, const Reservation *old, const Reservation *next);
 
 /* What berth cannot honour in a reservation's spec, each told once. */
 void notices_reservation_problems(Core *core, Work *work);

@@ -68,32 +68,32 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
-static void replace(Ledger *ledger, const Object *old, const Object *new)
+static void replace(Ledger *ledger, const Object *old, const Object *next)
 {
     static const Changes changes[KIND_COUNT] = {
         [KIND_NAMESPACE] = CHANGE_NAMESPACE,  [KIND_PRIORITY_CLASS] = CHANGE_PRIORITY,
         [KIND_VOLUME_CLAIM] = CHANGE_STORAGE, [KIND_VOLUME] = CHANGE_STORAGE,
         [KIND_CSI_NODE] = CHANGE_STORAGE,     [KIND_VOLUME_ATTACHMENT] = CHANGE_STORAGE,
     };
-    const Object *either = new ? new : old;
+    const Object *either = next ? next : old;
 
     switch (either->kind) {
     case KIND_NODE:
-        nodes_set_node(ledger, either->name, (const Node *)new);
+        nodes_set_node(ledger, either->name, (const Node *)next);
         return;
     case KIND_POD:
-        occupants_set_pod(ledger, (const Pod *)old, (const Pod *)new);
+        occupants_set_pod(ledger, (const Pod *)old, (const Pod *)next);
         return;
     case KIND_RESERVATION:
-        occupants_set_reservation(ledger, (const Reservation *)old, (const Reservation *)new);
+        occupants_set_reservation(ledger, (const Reservation *)old, (const Reservation *)next);
         return;
     case KIND_SERVICE:
-        port_book_set_service(ledger, (const Service *)old, (const Service *)new);
+        port_book_set_service(ledger, (const Service *)old, (const Service *)next);
         break;
     default:
         ledger->changes |= changes[either->kind];
     }
-    rule_index_object_changed(ledger->rule_index, old, new);
+    rule_index_object_changed(ledger->rule_index, old, next);
 }
 
 void ledger_put(Ledger *ledger, Object *object)

@@ -56,14 +56,13 @@ static Atom first_draw(Draws draws)
 }
 
 /* Most updates of a bound pod are about its containers' state, and must wake nobody. */
-static bool weighs_alike(const PodState *state, const Pod *new)
+static bool weighs_alike(const PodState *state, const Pod *next)
 {
     const Pod *old = state->occupant.pod;
 
-    return new &&
-           !new->finished &&new->node_name == state->occupant.node->name &&new->meta.deleting ==
-               old->meta.deleting &&labels_equal(new->meta.labels, old->meta.labels) &&
-           resources_equal(new->requests, old->requests) && first_draw(new->draws) == first_draw(ledger_draws(state));
+    return next && !next->finished && next->node_name == state->occupant.node->name &&
+           next->meta.deleting == old->meta.deleting && labels_equal(next->meta.labels, old->meta.labels) &&
+           resources_equal(next->requests, old->requests) && first_draw(next->draws) == first_draw(ledger_draws(state));
 }
 
 static void forget_decision(PodState *state)
@@ -114,24 +113,24 @@ static void put_pod_on(Ledger *ledger, PodState *state)
     }
 }
 
-void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *new)
+void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *next)
 {
     PodState *state = old ? ledger_pod(ledger, old->meta.uid) : g_new0(PodState, 1);
-    const bool alike = state->occupant.node && weighs_alike(state, new);
+    const bool alike = state->occupant.node && weighs_alike(state, next);
 
     if (old) {
         if (state->occupant.node && !alike)
             announce_departure(ledger, old);
         take_pod_off(ledger, state);
     }
-    if (!new) {
+    if (!next) {
         g_hash_table_remove(ledger->pods, state->occupant.pod->meta.uid);
         g_free(state);
         return;
     }
     if (!old)
-        g_hash_table_insert(ledger->pods, (gpointer) new->meta.uid, state);
-    state->occupant.pod = new;
+        g_hash_table_insert(ledger->pods, (gpointer)next->meta.uid, state);
+    state->occupant.pod = next;
     put_pod_on(ledger, state);
     if (state->occupant.node && !alike)
         ledger->changes |= CHANGE_ARRIVAL;
@@ -195,11 +194,11 @@ static void take_placeholder_off(Ledger *ledger, ReservationState *state)
     state->port_taken = false;
 }
 
-void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Reservation *new)
+void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Reservation *next)
 {
-    ReservationState *state = old ? ledger_reservation(ledger, old->meta.uid) : new_reservation(ledger, new);
-    const bool available = new &&new->status.phase == PHASE_AVAILABLE &&new->status.node_name;
-    const bool stays = available && old && old->status.node_name == new->status.node_name;
+    ReservationState *state = old ? ledger_reservation(ledger, old->meta.uid) : new_reservation(ledger, next);
+    const bool available = next && next->status.phase == PHASE_AVAILABLE && next->status.node_name;
+    const bool stays = available && old && old->status.node_name == next->status.node_name;
 
     if (old) {
         if (state->placeholder.node)
@@ -213,7 +212,7 @@ void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Res
             ledger_touch(ledger, node);
     }
     ledger->changes |= CHANGE_RESERVATION | (available ? CHANGE_ARRIVAL : 0);
-    if (!new) {
+    if (!next) {
         free_reservation(ledger, state);
         return;
     }
@@ -222,11 +221,11 @@ void occupants_set_reservation(Ledger *ledger, const Reservation *old, const Res
         ledger_set_harm(ledger, state, NULL, NULL, 0);
         state->unused_since_us = ledger->now.wall_us;
     }
-    state->reservation = new;
-    state->placeholder.pod = state->destination.pod = new->placeholder;
+    state->reservation = next;
+    state->placeholder.pod = state->destination.pod = next->placeholder;
     if (available)
-        enter(ledger, &state->placeholder, nodes_ensure(ledger, new->status.node_name), false);
-    if (available || new->status.phase == PHASE_PENDING)
+        enter(ledger, &state->placeholder, nodes_ensure(ledger, next->status.node_name), false);
+    if (available || next->status.phase == PHASE_PENDING)
         owner_index_add(ledger->owner_index, state);
     ledger_ask_review(ledger, state);
 }

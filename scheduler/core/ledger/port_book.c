@@ -85,10 +85,10 @@ static void add_service(Ledger *ledger, const Service *service)
     }
 }
 
-void port_book_set_service(Ledger *ledger, const Service *old, const Service *new)
+void port_book_set_service(Ledger *ledger, const Service *old, const Service *next)
 {
     if (old)
         remove_service(ledger, old);
-    if (new)
-        add_service(ledger, new);
+    if (next)
+        add_service(ledger, next);
 }
