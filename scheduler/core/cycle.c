@@ -73,7 +73,7 @@ static bool record_adoption(Core *core, const Reservation *reservation, const GP
 
 static bool says_so_already(const Work *work, const char *message)
 {
-    if (work->reservation) {
+    if (!work->pod) {
         const Condition *scheduled = reservation_condition(work->reservation->reservation, "Scheduled");
         return scheduled && !scheduled->holds && g_strcmp0(scheduled->message, message) == 0;
     }

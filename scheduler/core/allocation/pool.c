@@ -18,7 +18,7 @@ typedef struct {
     const Attempt *attempt;
     guint index;
     Reservations from, chosen;
-    const Giver *givers; /* for each of the pod's requests in turn, all of @from, by what they have left of it */
+    Giver *givers; /* for each of the pod's requests in turn, all of @from, by what they have left of it */
     guint steps;
 } Search;
 
@@ -67,7 +67,6 @@ static bool is_promising(const Search *search, size_t next, size_t more)
 }
 
 /* Tries the subsets of @size in order of rank, so the first that carries the pod is the best of that size. */
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than the subset is large
 static bool find_subset(Search *search, size_t next, size_t size)
 {
     const size_t more = size - search->chosen.count;
@@ -113,17 +112,16 @@ size_t pool_choose(const Attempt *attempt, guint index, Reservations usable)
     if (search.from.count < 2 || !carries(attempt, index, search.from))
         return 0;
 
-    g_autofree const ReservationState **chosen = g_new(const ReservationState *, search.from.count);
-    g_autofree Giver *givers = list_givers(attempt->pod, search.from);
-    search.chosen.items = chosen;
-    search.givers = givers;
+    search.chosen.items = g_new(const ReservationState *, search.from.count);
+    search.givers = list_givers(attempt->pod, search.from);
     for (size_t size = 2; size < search.from.count && search.steps < SEARCH_STEPS_MAX; size++) {
-        if (find_subset(&search, 0, size)) {
-            memcpy(usable.items, chosen, size * sizeof(gpointer));
-            return size;
-        }
+        if (find_subset(&search, 0, size))
+            break;
     }
-    return prune(attempt, index, search.from);
+    memcpy(usable.items, search.chosen.items, search.chosen.count * sizeof(gpointer));
+    g_free(search.chosen.items);
+    g_free(search.givers);
+    return search.chosen.count ? search.chosen.count : prune(attempt, index, search.from);
 }
 
 void pool_divide(const Pod *pod, Reservations drawn, Draws draws)

@@ -115,7 +115,9 @@ static void put_pod_on(Ledger *ledger, PodState *state)
 
 void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *next)
 {
-    PodState *state = old ? ledger_pod(ledger, old->meta.uid) : g_new0(PodState, 1);
+    g_assert(old || next);
+    Atom uid = (old ? old : next)->meta.uid;
+    PodState *state = old ? ledger_pod(ledger, uid) : g_new0(PodState, 1);
     const bool alike = state->occupant.node && weighs_alike(state, next);
 
     if (old) {
@@ -124,12 +126,12 @@ void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *next)
         take_pod_off(ledger, state);
     }
     if (!next) {
-        g_hash_table_remove(ledger->pods, state->occupant.pod->meta.uid);
+        g_hash_table_remove(ledger->pods, uid);
         g_free(state);
         return;
     }
     if (!old)
-        g_hash_table_insert(ledger->pods, (gpointer)next->meta.uid, state);
+        g_hash_table_insert(ledger->pods, (gpointer)uid, state);
     state->occupant.pod = next;
     put_pod_on(ledger, state);
     if (state->occupant.node && !alike)
