@@ -1,6 +1,11 @@
 /* What is wrong with reserved and declared ports, whether or not anything has bound them. */
 #include "scheduler/core/conflicts/tenants.h"
 
+static bool is_denial(const Stake *stake)
+{
+    return stake->bind && stake->bind->outcome != BIND_FAILED;
+}
+
 static void check_denial(Survey *survey, const ReservationState *reservation, LostBind *bind)
 {
     const Tenant *tenant = tenants_find(survey, &bind->loser);
@@ -24,7 +29,7 @@ static void check_reserved(Survey *survey, const ReservationState *reservation, 
         const Occupant *other = stake->occupant;
         if (!port_overlaps(&stake->port, port))
             continue;
-        if (stake->bind && stake->bind->outcome != BIND_FAILED)
+        if (is_denial(stake))
             check_denial(survey, reservation, stake->bind);
         else if (other && !other->placeholder_of && !ledger_is_owner(reservation, (const PodState *)other))
             survey_add(survey, (Finding){ .subject = taken, .reservation = reservation, .holder_pod = other->pod });
@@ -60,6 +65,21 @@ static bool is_reserved(const Survey *survey, const Port *port)
     return false;
 }
 
+/* An owner's ports stay guarded after it has spent its once-only reservation. */
+static void check_inherited(Survey *survey, const Pod *pod, const Port *port)
+{
+    const ReservationState *spent =
+        pod->draws.count ? ledger_reservation(survey->ledger, pod->draws.items[0].uid) : NULL;
+
+    if (!spent || spent->reservation->status.phase != PHASE_SUCCEEDED)
+        return;
+    const Stakes stakes = survey_stakes(survey, port);
+    FOR_EACH (stake, stakes) {
+        if (is_denial(stake) && port_overlaps(&stake->port, port))
+            check_denial(survey, spent, stake->bind);
+    }
+}
+
 static void check_ephemeral(Survey *survey, const Occupant *occupant, const Port *port)
 {
     const Subject subject = { .kind = CONFLICT_RESERVED_PORT_EPHEMERAL, .port = *port };
@@ -80,6 +100,8 @@ void check_declarations(Survey *survey)
             continue;
         if (stake->occupant->placeholder_of)
             check_reserved(survey, stake->occupant->placeholder_of, &stake->port);
+        else
+            check_inherited(survey, stake->occupant->pod, &stake->port);
         check_ephemeral(survey, stake->occupant, &stake->port);
     }
 }

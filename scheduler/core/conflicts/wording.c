@@ -66,6 +66,19 @@ static char *reserved_port_taken(const Words *words, const Finding *finding)
                            finding->observed ? "has bound it" : "declares it and is not allocated from it");
 }
 
+static bool is_spent(const Finding *finding)
+{
+    return finding->reservation && finding->reservation->reservation->status.phase == PHASE_SUCCEEDED;
+}
+
+static char *bind_denied(const Words *words, const Finding *finding)
+{
+    return g_strdup_printf("Port %s on node %s is held for %s%s, so a bind by %s %s.", words->port.text, words->node,
+                           is_spent(finding) ? "the owner of " : "", words->reservation, words->loser,
+                           finding->bind->outcome == BIND_DENIED ? "was refused"
+                                                                 : "would have been refused, but for the dry run");
+}
+
 static char *orphaned_port(const Words *words, const Finding *finding)
 {
     const Name pod = finding->subject.holder_pod;
@@ -135,9 +148,7 @@ char *finding_summary(const Survey *survey, const Finding *finding, const Pod *r
         return g_strdup_printf("Port %s on node %s could not be bound by %s, because %s has it.", port, node,
                                words.loser, words.holder);
     case CONFLICT_BIND_DENIED:
-        return g_strdup_printf(
-            "Port %s on node %s is held for %s, so a bind by %s %s.", port, node, words.reservation, words.loser,
-            finding->bind->outcome == BIND_DENIED ? "was refused" : "would have been refused, but for the dry run");
+        return bind_denied(&words, finding);
     case CONFLICT_ORPHANED_PORT:
         return orphaned_port(&words, finding);
     case CONFLICT_RESERVATION_OVERRUN:
@@ -182,7 +193,9 @@ const char *finding_remedy(const Finding *finding)
                    ? "Stop one of the two, or move it to another port or node."
                    : "Close that socket; if it is an outgoing connection, add the port to ip_local_reserved_ports.";
     case CONFLICT_BIND_DENIED:
-        return "Move that process to another port, or run it in a pod that is allocated from the reservation.";
+        return is_spent(finding)
+                   ? "Move that process to another port."
+                   : "Move that process to another port, or run it in a pod that is allocated from the reservation.";
     case CONFLICT_ORPHANED_PORT:
         return "End that process, and check why the container runtime did not.";
     case CONFLICT_RESERVATION_OVERRUN:
@@ -223,6 +236,6 @@ guint64 finding_digest(const Survey *survey, const Finding *finding)
     if (finding->observed)
         digest = mix(mix_holder(digest, &finding->observed->socket.holder), finding->observed->socket.serving);
     if (finding->bind)
-        digest = mix(mix_holder(digest, &finding->bind->loser), finding->bind->outcome);
+        digest = mix(mix_holder(digest, &finding->bind->loser), finding->bind->outcome << 1 | is_spent(finding));
     return digest;
 }

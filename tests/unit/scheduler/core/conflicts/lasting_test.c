@@ -86,6 +86,21 @@ static void denial_lasts_while_the_port_is_reserved(G_GNUC_UNUSED void **state)
     assert_string_equal(sighted_conflicts(world), "");
 }
 
+static void denial_is_told_after_a_once_only_reservation_is_spent(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = sighted_world(NULL, RESERVATION("edge", "app: x", "", PORT(80), ""));
+
+    world_add(world, POD("owner", "app: x", "", PORT(80), "hostNetwork: true"));
+    assert_string_equal(world_status_of(world, "edge"), "Succeeded on n1");
+    sighting_attempt(world, BIND_DENIED, (Sighting){ "80", "intruder", .pid = 7 });
+    sighted_wait(world, 30);
+    assert_string_equal(sighted_conflicts(world), "BindDenied:80");
+    assert_says(world, CONFLICT_BIND_DENIED, "the owner of reservation edge, so a bind by process intruder (pid 7)");
+    assert_int_equal(world_count_events(world, "BindDenied", "intruder"), 1);
+    world_delete(world, KIND_POD, "owner");
+    assert_string_equal(sighted_conflicts(world), "");
+}
+
 static void socket_outlives_its_pod(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = sighted_world(NULL, HOST_POD("deleted", PORT(80)) HOST_POD("done", PORT(81)));
@@ -233,6 +248,7 @@ int main(void)
         cmocka_unit_test(failed_bind_ends_for_good_when_the_port_is_free),
         cmocka_unit_test(losing_to_oneself_is_quiet),
         cmocka_unit_test(denial_lasts_while_the_port_is_reserved),
+        cmocka_unit_test(denial_is_told_after_a_once_only_reservation_is_spent),
         cmocka_unit_test(socket_outlives_its_pod),
         cmocka_unit_test(unknown_pod_has_its_grace),
         cmocka_unit_test(silent_agent_accuses_no_pod),
