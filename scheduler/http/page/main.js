@@ -52,7 +52,7 @@ function onOutcome(name, error) {
   byId("notice").hidden = !failure;
   setText(byId("notice"), failure ? `${failure} What is shown may be out of date. Still trying.` : "");
   byId("link").className = failure ? "critical" : "good";
-  byId("link").title = [status.identity, status.version].filter(Boolean).join(", ");
+  byId("link").title = [status.leader, status.version].filter(Boolean).join(", ");
   setText(byId("link"), failure ? "Offline" : status.leading === false ? "Live, from a standby" : "Live");
 }
 
