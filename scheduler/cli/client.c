@@ -1,6 +1,7 @@
 #include "scheduler/cli/client.h"
 
 #include "scheduler/fetch.h"
+#include "scheduler/http/loopback.h"
 
 enum {
     MAX_REPLY_BYTES = 256 << 20
@@ -24,7 +25,7 @@ typedef struct {
 
 Client *client_new(const char *server, const Kubectl *kubectl)
 {
-    const FetcherOptions options = { .proxy = server ? NULL : "" };
+    const FetcherOptions options = { .proxy = server ? proxy_for(server) : "" };
     Client *client = g_new(Client, 1);
 
     *client = (Client){ .server = server, .kubectl = kubectl, .fetcher = fetcher_new(&options) };

@@ -8,6 +8,7 @@
 #include "scheduler/core/inspect.h"
 #include "scheduler/fetch.h"
 #include "scheduler/http/alert.h"
+#include "scheduler/http/loopback.h"
 
 #define ALERTS_PATH "/api/v2/alerts"
 #define REPEAT_US G_TIME_SPAN_MINUTE
@@ -22,6 +23,7 @@ enum {
 
 typedef struct {
     Alertmanager *owner;
+    Fetcher *fetcher;
     char *url;
     char *shown_url;  /* without the password */
     guint64 revision; /* delivered up to here */
@@ -35,7 +37,6 @@ typedef struct {
 struct Alertmanager {
     const Core *core;
     GPtrArray *receivers;
-    Fetcher *fetcher;
     GSource *chore;
     guint64 alerts_sent, failures;
 };
@@ -100,13 +101,13 @@ static void send_next(Receiver *receiver, gint64 now_us)
     }
     g_autoptr(cJSON) alerts = next_alerts(receiver, conflicts);
     g_autofree char *body = json_print(alerts);
-    receiver->fetch = fetch_start(receiver->owner->fetcher, &(FetchRequest){ .method = "POST",
-                                                                             .url = receiver->url,
-                                                                             .headers = headers,
-                                                                             .body = body,
-                                                                             .timeout_us = TIMEOUT_US,
-                                                                             .on_done = on_reply,
-                                                                             .data = receiver });
+    receiver->fetch = fetch_start(receiver->fetcher, &(FetchRequest){ .method = "POST",
+                                                                      .url = receiver->url,
+                                                                      .headers = headers,
+                                                                      .body = body,
+                                                                      .timeout_us = TIMEOUT_US,
+                                                                      .on_done = on_reply,
+                                                                      .data = receiver });
 }
 
 static gint64 receiver_due_us(const Receiver *receiver)
@@ -144,7 +145,7 @@ static void receiver_free(gpointer data)
 {
     Receiver *receiver = data;
 
-    fetch_cancel(receiver->fetch);
+    fetcher_free(receiver->fetcher);
     g_free(receiver->url);
     g_free(receiver->shown_url);
     g_free(receiver);
@@ -168,6 +169,7 @@ static bool add_receiver(Alertmanager *alertmanager, const char *url, GError **e
 
     Receiver *receiver = g_new0(Receiver, 1);
     receiver->owner = alertmanager;
+    receiver->fetcher = fetcher_new(&(FetcherOptions){ .proxy = proxy_for(url) });
     receiver->url = g_strdup(full->str);
     receiver->shown_url = g_uri_to_string_partial(uri, G_URI_HIDE_PASSWORD);
     g_ptr_array_add(alertmanager->receivers, receiver);
@@ -186,10 +188,8 @@ Alertmanager *alertmanager_new(const Core *core, const char *const *urls, GError
             return NULL;
         }
     }
-    if (alertmanager->receivers->len) {
-        alertmanager->fetcher = fetcher_new(NULL);
+    if (alertmanager->receivers->len)
         alertmanager->chore = chore_new(due_us, run, alertmanager);
-    }
     return alertmanager;
 }
 
@@ -199,7 +199,6 @@ void alertmanager_free(Alertmanager *alertmanager)
         return;
     g_ptr_array_unref(alertmanager->receivers);
     g_clear_pointer(&alertmanager->chore, chore_free);
-    g_clear_pointer(&alertmanager->fetcher, fetcher_free);
     g_free(alertmanager);
 }
 

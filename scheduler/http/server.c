@@ -5,6 +5,7 @@
 
 #include "scheduler/http/api/api.h"
 #include "scheduler/http/conflict_log.h"
+#include "scheduler/http/loopback.h"
 #include "scheduler/http/metrics.h"
 #include "scheduler/http/page.h"
 
@@ -31,12 +32,7 @@ static const struct {
 static bool names_loopback(const char *host_header)
 {
     g_autoptr(GSocketConnectable) parsed = g_network_address_parse(host_header, 0, NULL);
-    if (!parsed)
-        return false;
-
-    const char *host = g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed));
-    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
-    return address ? g_inet_address_get_is_loopback(address) : g_ascii_strcasecmp(host, "localhost") == 0;
+    return parsed && host_is_loopback(g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)));
 }
 
 /* A browser always sends a Host, and a site that has pointed its own name at this machine sends that name. */
