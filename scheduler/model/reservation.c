@@ -61,7 +61,8 @@ static void read_status(Reader *reader, const cJSON *json, ReservationStatus *st
 static gint64 read_expiry(Reader *reader, const cJSON *spec, gint64 created_us)
 {
     const cJSON *ttl = json_get(spec, "ttl");
-    const char *text = cJSON_IsNumber(ttl) && ttl->valuedouble == 0 ? "0" : read_text(reader, spec, "ttl");
+    g_autofree char *number = cJSON_IsNumber(ttl) ? json_print(ttl) : NULL; /* only 0 needs no unit */
+    const char *text = number ? number : read_text(reader, spec, "ttl");
     const gint64 expires_us = read_time(reader, spec, "expires");
     gint64 ttl_us = DEFAULT_TTL_US;
     g_autoptr(GError) error = NULL;

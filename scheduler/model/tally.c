@@ -64,7 +64,10 @@ static bool read_quantity(Reader *reader, const cJSON *json, Milli *value)
     }
     if (!text)
         return reader_fail(reader, json, NULL, "must be a quantity such as 2, 500m or 1.5Gi");
-    if (!quantity_parse(text, value, &error))
+    /* Kubernetes allows spaces around a quantity. */
+    const bool padded = *text && (g_ascii_isspace(*text) || g_ascii_isspace(text[strlen(text) - 1]));
+    g_autofree char *trimmed = padded ? g_strstrip(g_strdup(text)) : NULL;
+    if (!quantity_parse(padded ? trimmed : text, value, &error))
         return reader_fail(reader, json, NULL, "%s", error->message);
     return *value >= 0 || reader_fail(reader, json, NULL, "%.64s is negative", text);
 }

@@ -65,6 +65,13 @@ static void a_bad_quantity_is_named_and_the_rest_counts(G_GNUC_UNUSED void **sta
     assert_resources(pod->requests, "cpu=1");
 }
 
+static void spaces_may_surround_a_quantity(G_GNUC_UNUSED void **state)
+{
+    assert_requests("overhead: {cpu: ' 500m', memory: '1Gi '}", "", "cpu=500m memory=1Gi");
+    assert_mentions(((const Pod *)parsed(KIND_POD, "spec: {overhead: {memory: 1 Gi}}"))->meta.problem,
+                    "not a quantity");
+}
+
 static void too_many_names_are_refused(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -81,7 +88,7 @@ int main(void)
         PARSED_TEST(containers_add_up_before_rounding),   PARSED_TEST(limits_stand_in_name_by_name),
         PARSED_TEST(init_containers_count_at_their_peak), PARSED_TEST(pod_level_replaces_and_overhead_adds),
         PARSED_TEST(a_resize_counts_at_its_largest),      PARSED_TEST(a_bad_quantity_is_named_and_the_rest_counts),
-        PARSED_TEST(too_many_names_are_refused),
+        PARSED_TEST(spaces_may_surround_a_quantity),      PARSED_TEST(too_many_names_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -61,6 +61,7 @@ static void lifetime(G_GNUC_UNUSED void **state)
         { "ttl: 2h, expires: '1970-01-01T02:00:00Z'", 2 * HOUR },
         { "ttl: -1h", 1 },
         { "ttl: 1d", 0 },
+        { "ttl: 3600", 0 },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
@@ -71,6 +72,7 @@ static void a_bad_template_or_lifetime_names_the_field(G_GNUC_UNUSED void **stat
 {
     static const char *const rows[][2] = {
         { ANYONE, "spec.template: is required" },
+        { SMALL ", ttl: 3600", "spec.ttl: \"3600\" is not a duration" },
         { SMALL ", ttl: 1d", "spec.ttl: \"1d\" is not a duration" },
         { SMALL ", expires: soon", "spec.expires: \"soon\" is not a time" },
         { SMALL ", allocatePolicy: Strict", "spec.allocatePolicy" },
