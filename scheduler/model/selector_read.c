@@ -208,6 +208,9 @@ static const Selector *read_merged(Reader *reader, const cJSON *json, const cJSO
     const cJSON *different = read_array(reader, term, "mismatchLabelKeys");
     Selector *selector = storage_draft(sizeof(Selector));
 
+    /* Read as an empty selector, this slip would match every pod. */
+    if (!map && !expressions && cJSON_IsString(json->child))
+        reader_fail(reader, json, NULL, "put the labels under matchLabels");
     DRAFT_LIST(*selector, cJSON_GetArraySize(map) + cJSON_GetArraySize(expressions) + cJSON_GetArraySize(same) +
                               cJSON_GetArraySize(different));
     add_label_map(reader, selector, map);

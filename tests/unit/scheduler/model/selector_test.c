@@ -88,6 +88,15 @@ static void empty_selects_all_and_absent_none(G_GNUC_UNUSED void **state)
     assert_false(selects("{selector: {matchExpressions: [{key: size, operator: Gt, values: ['1']}]}}"));
 }
 
+static void labels_outside_match_labels_do_not_select_everyone(G_GNUC_UNUSED void **state)
+{
+    const Reservation *reservation =
+        parsed(KIND_RESERVATION, "spec: {template: {}, owners: [{labelSelector: {app: other}}]}");
+
+    assert_mentions(reservation->owners_problem, "spec.owners[0].labelSelector: put the labels under matchLabels");
+    assert_false(reservation_admits(reservation, parsed(KIND_POD, "spec: {}")));
+}
+
 static void label_keys_take_the_pods_own_values(G_GNUC_UNUSED void **state)
 {
     const Pod *pod = parsed(
@@ -112,6 +121,7 @@ int main(void)
         PARSED_TEST(a_term_that_kube_scheduler_cannot_parse_matches_nothing),
         PARSED_TEST(a_term_that_an_api_server_would_refuse_is_a_problem),
         PARSED_TEST(empty_selects_all_and_absent_none),
+        PARSED_TEST(labels_outside_match_labels_do_not_select_everyone),
         PARSED_TEST(label_keys_take_the_pods_own_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
