@@ -121,12 +121,16 @@ static void inherit(cJSON *to, const cJSON *from, const char *key)
 static void inherit_decisions(cJSON *json, const cJSON *old)
 {
     const cJSON *old_metadata = json_get(old, "metadata"), *old_annotations = json_get(old_metadata, "annotations");
+    const cJSON *old_status = json_get(old, "status");
     cJSON *metadata = patch_enter(json, "metadata");
 
     patch_set_string(metadata, "uid", json_get_string(old_metadata, "uid"));
     patch_set_string(metadata, "namespace", json_get_string(old_metadata, "namespace"));
     inherit(metadata, old_metadata, "creationTimestamp");
     inherit(json, old, "status");
+    /* A reservation's node is in its status, and tools write "status: {}" for one that has none. */
+    if (json_get(old_status, "nodeName") && !json_get(json_get(json, "status"), "nodeName"))
+        patch_set(json, "status", cJSON_Duplicate(old_status, true));
     if (json_get(json_get(old, "spec"), "nodeName"))
         inherit(patch_enter(json, "spec"), json_get(old, "spec"), "nodeName");
     if (json_get(old_annotations, ANNOTATION_ALLOCATED)) {

@@ -10,6 +10,9 @@
 #define POD(labels, cpu)                                                                                               \
     "{kind: Pod, metadata: {name: p, labels: {" labels "}}, spec: {schedulerName: berth, "                             \
     "containers: [{resources: {requests: {cpu: " cpu "}}}]}}\n"
+#define RESERVATION(labels)                                                                                            \
+    "{kind: Reservation, metadata: {name: r, labels: {" labels "}}, status: {}, "                                      \
+    "spec: {owners: [{labelSelector: {}}], template: {spec: {}}}}\n"
 
 static char *folder;
 static Core *core;
@@ -79,6 +82,17 @@ static void a_decision_outlasts_an_edit(G_GNUC_UNUSED void **state)
     assert_int_equal(the_pod()->meta.labels.count, 1);
 }
 
+static void an_empty_status_does_not_unplace_a_reservation(G_GNUC_UNUSED void **state)
+{
+    save("cluster.yaml", NODE("b") RESERVATION(""));
+    save("cluster.yaml", NODE("b") RESERVATION("new: label"));
+
+    const Reservation *reservation = (const Reservation *)ledger_find(core_ledger(core), KIND_RESERVATION, NULL, "r");
+    assert_int_equal(reservation->meta.labels.count, 1);
+    assert_string_equal(reservation->status.node_name, "b");
+    assert_int_equal(core_stats(core).reservations_placed, 1);
+}
+
 static void a_pod_with_another_spec_is_placed_afresh(G_GNUC_UNUSED void **state)
 {
     save("cluster.yaml", NODE("b") POD("", "2"));
@@ -106,6 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_decision_outlasts_an_edit, with_a_placed_pod, clean_up),
+        cmocka_unit_test_setup_teardown(an_empty_status_does_not_unplace_a_reservation, with_a_placed_pod, clean_up),
         cmocka_unit_test_setup_teardown(a_pod_with_another_spec_is_placed_afresh, with_a_placed_pod, clean_up),
         cmocka_unit_test_setup_teardown(a_slip_in_editing_deletes_nothing, with_a_placed_pod, clean_up),
         cmocka_unit_test(a_missing_path_is_an_error),
