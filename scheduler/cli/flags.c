@@ -1,5 +1,7 @@
 #include "scheduler/cli/flags.h"
 
+#include <signal.h>
+
 #include "common/port.h"
 #include "common/program.h"
 
@@ -108,27 +110,45 @@ static void complete_server(void)
         program_usage_error("--server: \"%s\" is not a URL such as http://127.0.0.1:7421", given.server);
 }
 
+static bool has_joined_value(const char *word, const GOptionEntry *entries)
+{
+    for (; entries->long_name; entries++) {
+        if (entries->short_name && word[0] == '-' && word[1] == entries->short_name)
+            return word[2] && entries->arg != G_OPTION_ARG_NONE;
+    }
+    return false;
+}
+
 /* GLib does not know "-ojson" or "-o=json", which kubectl's users type. */
-static char **with_short_flags_split(char *const *argv)
+static char **with_short_flags_split(char *const *argv, const GOptionEntry *entries)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     for (; *argv; argv++) {
         const char *word = *argv;
-        g_autofree char *flag = g_strndup(word, 2);
 
-        if (strlen(word) > 2 && flags_wants_value(flag))
-            g_strv_builder_add_many(words, flag, word + (word[2] == '=' ? 3 : 2), NULL);
+        if (has_joined_value(word, entries))
+            g_strv_builder_add_many(words, (char[]){ '-', word[1], '\0' }, word + (word[2] == '=' ? 3 : 2), NULL);
         else
             g_strv_builder_add(words, word);
     }
     return g_strv_builder_end(words);
 }
 
-static void parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
+void flags_start(const char *operands, const char *summary, const GOptionEntry *entries, int *argc, char ***argv)
 {
     static char **words; /* GLib reorders the array that it is given, so this one keeps the strings */
     static char **remaining;
+
+    words = with_short_flags_split(*argv, entries);
+    *argc = g_strv_length(words);
+    *argv = remaining = g_memdup2(words, (*argc + 1) * sizeof *words);
+    program_start(operands, summary, entries, argc, argv);
+    signal(SIGPIPE, SIG_DFL); /* to end quietly under `| head` */
+}
+
+static void parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)
+{
     GOptionEntry entries[G_N_ELEMENTS(known) + 1] = { 0 };
     size_t count = 0;
 
@@ -136,10 +156,7 @@ static void parse(Takes takes, const char *operands, const char *summary, int *a
         if (!known[i].by || known[i].by & takes)
             entries[count++] = known[i].entry;
     }
-    words = with_short_flags_split(*argv);
-    *argc = g_strv_length(words);
-    *argv = remaining = g_memdup2(words, (*argc + 1) * sizeof *words);
-    program_start(operands, summary, entries, argc, argv);
+    flags_start(operands, summary, entries, argc, argv);
 }
 
 const Flags *flags_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv)

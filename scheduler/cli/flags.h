@@ -31,6 +31,9 @@ typedef struct {
 /* Leaves the operands in @argv. Exits on wrong usage. The result lasts as long as the program. */
 const Flags *flags_parse(Takes takes, const char *operands, const char *summary, int *argc, char ***argv);
 
+/* program_start() for a command with flags of its own, which may be written as kubectl's may. */
+void flags_start(const char *operands, const char *summary, const GOptionEntry *entries, int *argc, char ***argv);
+
 /* Whether @word is a flag whose value is the next word. */
 bool flags_wants_value(const char *word);
 

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "common/text.h"
-
 static void add_filter(GString *path, const char *name, const char *value)
 {
     if (!value)
@@ -56,39 +54,4 @@ int listing_show(const Listing *listing, const Flags *flags)
         return fail_with(error);
     listing_print(listing, list, flags);
     return EXIT_SUCCESS;
-}
-
-void print_json(const cJSON *value, bool indented)
-{
-    g_autofree char *text = indented ? cJSON_Print(value) : json_print(value);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree gunichar2 *units = g_utf8_to_utf16(valid, -1, NULL, NULL, NULL);
-
-    /* cJSON escapes the tabs in strings, so those that are left are its layout. */
-    for (const gunichar2 *unit = units; *unit; unit++) {
-        if (*unit == '\t')
-            fputs(unit[-1] == ':' ? " " : "    ", stdout);
-        else if (*unit >= 0x7f)
-            printf("\\u%04x", *unit);
-        else
-            putchar(*unit);
-    }
-    putchar('\n');
-}
-
-void complain(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    g_autofree char *printable = text_printable(message);
-    fprintf(stderr, "%s: %s\n", g_get_prgname(), printable);
-}
-
-int fail_with(const GError *error)
-{
-    complain("%s", error->message);
-    return EXIT_FAILURE;
 }

@@ -3,6 +3,7 @@
 #include "scheduler/cli/cells.h"
 #include "scheduler/cli/client.h"
 #include "scheduler/cli/flags.h"
+#include "scheduler/cli/output.h"
 
 typedef struct {
     const char *route;
@@ -21,12 +22,3 @@ int listing_show(const Listing *listing, const Flags *flags);
 
 /* An empty table whose columns come after @first_heading, unless that is NULL. */
 Table *listing_table(const Listing *listing, const char *first_heading, const Flags *flags);
-
-/* In ASCII alone, so that no text in it can steer a terminal. */
-void print_json(const cJSON *value, bool indented);
-
-/* One printable line on standard error. */
-void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* Complains, and returns the exit status. */
-int fail_with(const GError *error);

@@ -7,7 +7,7 @@
 #include "common/program.h"
 #include "scheduler/cli/commands/commands.h"
 #include "scheduler/cli/complete.h"
-#include "scheduler/cli/listing.h"
+#include "scheduler/cli/output.h"
 #include "scheduler/cli/plan.h"
 
 /* Has one of the three ways to run. */
@@ -77,7 +77,6 @@ static int run(const Command *command, int argc, char **argv)
     const char *operands = command->run_on_pod ? "[NAMESPACE/]POD" : NULL;
     const Flags *flags = flags_parse(command->takes, operands, command->summary, &argc, &argv);
 
-    signal(SIGPIPE, SIG_DFL);
     /* These end in no other way. The others must not seem to have succeeded when they were cut short. */
     if (flags->watch || command->takes & TAKES_BROWSER) {
         signal(SIGTERM, on_stop);

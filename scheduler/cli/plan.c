@@ -5,8 +5,10 @@
 
 #include "common/program.h"
 #include "common/text.h"
+#include "scheduler/cli/cells.h"
+#include "scheduler/cli/flags.h"
 #include "scheduler/cli/forecast.h"
-#include "scheduler/cli/table.h"
+#include "scheduler/cli/output.h"
 #include "scheduler/clock.h"
 #include "scheduler/cluster/manifests/files.h"
 #include "scheduler/core/inspect.h"
@@ -57,7 +59,7 @@ static void parse_options(Options *options, int argc, char **argv)
         { 0 },
     };
 
-    program_start(
+    flags_start(
         NULL,
         "Says where each pending pod and reservation would go, or why not. Needs no cluster, and changes nothing.",
         entries, &argc, &argv);
@@ -101,6 +103,12 @@ static void on_failure(const char *message, gpointer data)
     cJSON_AddItemToArray(((Input *)data)->errors, cJSON_CreateString(printable));
 }
 
+static void warn(const char *message)
+{
+    g_autofree char *printable = text_printable(message);
+    fprintf(stderr, "warning: %s\n", printable);
+}
+
 static void on_manifest(Manifest *manifest, gpointer data)
 {
     Input *input = data;
@@ -110,10 +118,15 @@ static void on_manifest(Manifest *manifest, gpointer data)
     const char *problem = applied ? memory_problem(input->cluster) : error->message;
 
     input->object_count += applied;
-    if (problem) {
-        g_autofree char *message = g_strjoin(": ", manifest->place, manifest->title, problem, NULL);
+    if (!problem && !manifest->caution)
+        return;
+
+    g_autofree char *message =
+        g_strjoin(": ", manifest->place, manifest->title, problem ? problem : manifest->caution, NULL);
+    if (problem)
         on_failure(message, input);
-    }
+    else
+        warn(message);
 }
 
 static void read_input(Input *input, const char *const *paths)
@@ -140,19 +153,9 @@ static void warn_of_missing_nodes(const Ledger *ledger)
     }
     if (!first)
         return;
-    g_autofree char *name = text_printable(first->name);
-    fprintf(stderr, "warning: pods or reservations are on %u node(s) that the input lacks, such as \"%s\"\n", count,
-            name);
-}
-
-static char *join_names(const cJSON *names)
-{
-    GString *text = g_string_new(NULL);
-    const cJSON *name = NULL;
-
-    cJSON_ArrayForEach (name, names)
-        g_string_append_printf(text, "%s%s", text->len ? "," : "", name->valuestring);
-    return g_string_free(text, FALSE);
+    g_autofree char *message = g_strdup_printf(
+        "pods or reservations are on %u node(s) that the input lacks, such as \"%s\"", count, first->name);
+    warn(message);
 }
 
 static void print_table(const cJSON *items)
@@ -164,17 +167,12 @@ static void print_table(const cJSON *items)
     const cJSON *item = NULL;
 
     cJSON_ArrayForEach (item, items) {
-        g_autofree char *reservations = join_names(json_get(item, "reservations"));
         for (size_t i = 0; i < G_N_ELEMENTS(leading_fields); i++)
-            table_add(table, json_get_string(item, leading_fields[i]));
-        table_add(table, reservations);
-        table_add(table, json_get_string(item, "message"));
+            cell_text(table, item, leading_fields[i]);
+        cell_names(table, json_get(item, "reservations"), G_MAXUINT);
+        cell_text(table, item, "message");
     }
-    if (items->child)
-        table_print(table);
-    else
-        fputs("No pod or reservation is pending. A Deployment or other workload counts only through its pods.\n",
-              stderr);
+    table_print(table);
 }
 
 static bool has_pending(const cJSON *items)
@@ -207,12 +205,13 @@ int plan_main(int argc, char **argv)
     cJSON_AddItemToObject(plan, "items", items);
     cJSON_AddItemToObject(plan, "errors", input.errors);
 
-    if (g_strcmp0(options.output, "json") == 0) {
-        g_autofree char *text = cJSON_Print(plan);
-        puts(text);
-    } else if (input.object_count) {
+    if (g_strcmp0(options.output, "json") == 0)
+        print_json(plan, true);
+    else if (items->child)
         print_table(items);
-    }
+    else if (!input.errors->child)
+        fputs("No pod or reservation is pending. A Deployment or other workload counts only through its pods.\n",
+              stderr);
     if (input.errors->child)
         return EXIT_FAILURE;
     return options.check && has_pending(items) ? EXIT_PENDING : EXIT_SUCCESS;

@@ -29,12 +29,28 @@ static void generate_name(Text *text, cJSON *metadata)
     cJSON_AddStringToObject(metadata, "name", name);
 }
 
+/* Fields that berth does not know are passed over, so one that is misspelt or wrongly indented is only missing. */
+static const char *caution_for(Kind kind, const cJSON *json)
+{
+    const cJSON *spec = json_get(json, "spec"), *status = json_get(json, "status");
+    const cJSON *template = json_get(spec, "template");
+
+    if (kind == KIND_POD && !json_get(spec, "containers"))
+        return "spec.containers: is missing; check the spelling and indentation";
+    if (kind == KIND_RESERVATION && template && !json_get(json_get(template, "spec"), "containers"))
+        return "spec.template.spec.containers: is missing; check the spelling and indentation";
+    if (kind == KIND_NODE && !json_get(json_get(status, "allocatable"), "pods") &&
+        (json_get(status, "allocatable") || !json_get(json_get(status, "capacity"), "pods")))
+        return "status.allocatable.pods: is missing, so the node takes no pod";
+    return NULL;
+}
+
 /* Takes @json. */
 static void visit_object(Text *text, Kind kind, cJSON *json, const char *place)
 {
     const KindInfo *info = kind_info(kind);
     cJSON *metadata = (cJSON *)json_get(json, "metadata");
-    Manifest manifest = { .kind = kind, .json = json, .place = place };
+    Manifest manifest = { .kind = kind, .json = json, .place = place, .caution = caution_for(kind, json) };
 
     generate_name(text, metadata);
     const char *name = json_get_string(metadata, "name"), *namespace = json_get_string(metadata, "namespace");
@@ -53,8 +69,8 @@ static void visit_object(Text *text, Kind kind, cJSON *json, const char *place)
     cJSON_Delete(manifest.json);
 }
 
-/* Other kinds are passed over in silence, which a slip in one of berth's must not be. Any other group may use the name.
- */
+/* Other kinds are passed over in silence, which a slip in one of berth's must not be. A custom resource may use the
+ * name, but its group has a dot, as "apps" and "core" do not. */
 static void refuse_near_miss(const Text *text, const char *place, const char *name, const char *version)
 {
     for (const char *letter = name; *letter; letter++) {
@@ -65,7 +81,7 @@ static void refuse_near_miss(const Text *text, const char *place, const char *na
     }
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         const KindInfo *info = kind_info(kind);
-        const bool other_group = version && strchr(version, '/') && strcmp(version, info->api_version) != 0;
+        const bool other_group = version && strchr(version, '.') && strcmp(version, info->api_version) != 0;
         if (other_group || g_ascii_strcasecmp(name, info->name) != 0)
             continue;
         g_autofree char *why =

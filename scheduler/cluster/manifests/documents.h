@@ -4,9 +4,10 @@
 
 typedef struct {
     Kind kind;
-    cJSON *json;       /* has a name; the visitor may steal it */
-    const char *title; /* "Pod default/web" */
-    const char *place; /* "pods.yaml: line 12" */
+    cJSON *json;         /* has a name; the visitor may steal it */
+    const char *title;   /* "Pod default/web" */
+    const char *place;   /* "pods.yaml: line 12" */
+    const char *caution; /* static text, or NULL: it can be read, but hardly means what its writer meant */
 } Manifest;
 
 typedef struct {

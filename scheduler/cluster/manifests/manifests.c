@@ -18,6 +18,7 @@ typedef struct {
     Kind kind;
     cJSON *json;
     char *title, *place, *path;
+    const char *caution;
 } Written;
 
 struct Manifests {
@@ -62,8 +63,12 @@ static void on_manifest(Manifest *manifest, gpointer data)
         g_warning("%s: %s replaces the one at %s", manifest->place, manifest->title, earlier->place);
     else
         g_ptr_array_add(reading->titles, g_strdup(manifest->title));
-    *written = (Written){ manifest->kind, g_steal_pointer(&manifest->json), g_strdup(manifest->title),
-                          g_strdup(manifest->place), g_strdup(reading->path) };
+    *written = (Written){ manifest->kind,
+                          g_steal_pointer(&manifest->json),
+                          g_strdup(manifest->title),
+                          g_strdup(manifest->place),
+                          g_strdup(reading->path),
+                          manifest->caution };
     g_hash_table_replace(reading->written, written->title, written);
 }
 
@@ -123,8 +128,8 @@ static void apply_if_changed(Manifests *manifests, const Written *written)
     const bool applied =
         memory_apply(manifests->cluster, written->kind, cJSON_Duplicate(written->json, true), clock_now(), &error);
     const char *problem = applied ? memory_problem(manifests->cluster) : error->message;
-    if (problem)
-        g_warning("%s: %s: %s", written->place, written->title, problem);
+    if (problem || written->caution)
+        g_warning("%s: %s: %s", written->place, written->title, problem ? problem : written->caution);
 }
 
 static bool can_be_read_once_only(const char *path)
