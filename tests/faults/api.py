@@ -12,6 +12,8 @@ from kube import kill
 from proxy import status_object
 from world import BINDING, LIST_PODS, PODS, WATCH_PODS, patiently
 
+WRITES_IN_FLIGHT = 32
+
 
 def contest_under(world, pattern, fault, times):
     replica = world.replica()
@@ -64,6 +66,36 @@ def retry_after_is_honoured(world):
     for pattern in (LIST_PODS, BINDING):
         refused, repeated = replica.proxy.seen(pattern)
         expect(repeated.at - refused.at >= 1, f"{repeated.line} came {repeated.at - refused.at:.2f} s after a 429")
+
+
+def a_binding_that_was_turned_away_is_decided_again(world):
+    def replace_the_node(exchange):
+        world.plane.call("DELETE", "/api/v1/nodes/old")
+        world.create({"node": "new"})
+        patiently(lambda: expect_equal([node["name"] for node in replica.items("/v1/nodes")], ["new"], "the nodes"))
+        exchange.refuse(429)
+
+    replica = world.replica()
+    replica.proxy.inject(BINDING, replace_the_node, 1)
+    world.create({"node": "old"}, {"pod": "p"})
+    replica.start()
+    world.await_bound("p")
+    expect_equal(world.node_of("p"), "new", "the pod's node")
+
+
+def pods_are_deleted_while_their_bindings_wait_their_turn(world):
+    replica, bindings_pass = world.replica(), threading.Event()
+    held = replica.proxy.inject(BINDING, lambda exchange: bindings_pass.wait(60) and exchange.relay())
+    world.create({"node": "n"}, {"pod": "p", "cpu": "10m", "count": WRITES_IN_FLIGHT + 3})
+    replica.start()
+    patiently(lambda: expect_equal(len(held.hits), WRITES_IN_FLIGHT, "the number of bindings in flight"))
+    world.plane.call("DELETE", f"{PODS}?gracePeriodSeconds=0")
+    patiently(lambda: expect_equal(replica.items("/v1/nodes")[0]["requested"].get("cpu", 0), 0, "the CPU booked"))
+    bindings_pass.set()
+    patiently(lambda: expect(all(hit.status for hit in held.hits), "a binding is still held"))
+    world.create({"pod": "later"})
+    world.await_bound("later")
+    expect_equal(len(held.hits), WRITES_IN_FLIGHT + 1, "the number of bindings sent")
 
 
 def a_list_cut_short_is_not_believed(world):
@@ -179,7 +211,8 @@ def the_api_server_restarts_in_a_burst(world):
 
 
 QUICK = [binding_applied_but_its_reply_dropped, writes_applied_but_answered_with_500, writes_fail_with_500,
-         lists_fail_with_500, retry_after_is_honoured, a_list_cut_short_is_not_believed, gone_as_a_status,
+         lists_fail_with_500, retry_after_is_honoured, a_binding_that_was_turned_away_is_decided_again,
+         pods_are_deleted_while_their_bindings_wait_their_turn, a_list_cut_short_is_not_believed, gone_as_a_status,
          gone_as_a_watch_event, a_broken_watch_resumes_without_a_list, a_rotated_token_is_read_again,
          descriptors_run_out]
 SLOW = [a_stalled_watch_and_stalled_bindings, the_api_server_restarts_in_a_burst]

@@ -70,12 +70,19 @@ static void report_failure(Write *write, const FetchReply *reply)
     conclude(write, outcome, why);
 }
 
+/* The core checks a placement against the node's sockets only as it hands it over, so one is never kept waiting. */
+static bool may_postpone(const Write *write)
+{
+    const bool places = write->action->kind == ACTION_BIND || write->action->kind == ACTION_REPLACE_STATUS;
+    return !places && write->writer->backoff.until_us < write->taken_us + MAX_POSTPONEMENT_US;
+}
+
 static void on_done(const FetchReply *reply, gpointer data)
 {
     Write *write = data;
     Writer *writer = write->writer;
     const bool succeeded = api_note_reply(writer->api, reply);
-    /* These say nothing about the write itself, so the core need not decide again. */
+    /* These say nothing about the write itself. */
     const bool turned_away = reply->status == HTTP_TOO_MANY_REQUESTS || reply->status == HTTP_UNAUTHORIZED;
 
     g_queue_unlink(&writer->in_flight, &write->link);
@@ -87,7 +94,7 @@ static void on_done(const FetchReply *reply, gpointer data)
     else
         backoff_succeed(&writer->backoff);
 
-    if (turned_away && writer->backoff.until_us < write->taken_us + MAX_POSTPONEMENT_US) {
+    if (turned_away && may_postpone(write)) {
         g_queue_push_tail_link(&writer->postponed, &write->link);
     } else if (write->action->kind == ACTION_EVICT && !write->marked) {
         write->marked = true;
@@ -131,15 +138,19 @@ static void send_write(Write *write)
     g_queue_push_tail_link(&write->writer->in_flight, &write->link);
 }
 
+/* NULL if all that the core had waiting has gone out of date. */
 static Write *take_write(Writer *writer)
 {
     GList *link = g_queue_pop_head_link(&writer->postponed);
     if (link)
         return link->data;
 
+    Action *action = core_take_action(writer->core);
+    if (!action)
+        return NULL;
+
     Write *write = g_new(Write, 1);
-    *write = (Write){ .link.data = write, .writer = writer, .action = core_take_action(writer->core) };
-    write->taken_us = g_get_monotonic_time();
+    *write = (Write){ .link.data = write, .writer = writer, .action = action, .taken_us = g_get_monotonic_time() };
     return write;
 }
 
@@ -162,10 +173,9 @@ static void run(gpointer data)
     /* A reply on this same turn of the loop may have asked for a pause. */
     if (g_get_monotonic_time() < writer->backoff.until_us)
         return;
-    while (can_send(writer))
-        send_write(take_write(writer));
-    /* Waking costs more than a reply does. While the server has this much to get on with, replies are left to gather.
-     */
+    for (Write *write; can_send(writer) && (write = take_write(writer));)
+        send_write(write);
+    /* Waking costs more than a reply does, so while the server has this much to do, replies are left to gather. */
     if (writer->in_flight.length == MAX_IN_FLIGHT)
         api_rest(writer->api, MIN(writer->latency_us / 3, MAX_REST_US));
 }
