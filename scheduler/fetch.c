@@ -194,6 +194,8 @@ static void set_shared_options(Fetcher *fetcher, const FetcherOptions *options)
 
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "berth/" BERTH_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Or ending a fetch would wait for its name look-up, and a silent name server would stop the main loop. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
@@ -204,12 +206,14 @@ static void set_shared_options(Fetcher *fetcher, const FetcherOptions *options)
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(easy, CURLOPT_PROXY, options->proxy);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, options->unverified ? 0L : 1L);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->unverified || options->any_host ? 0L : 2L);
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->unverified ? 0L : 2L);
     set_pem(easy, CURLOPT_CAINFO, CURLOPT_CAINFO_BLOB, &options->authority);
     set_pem(easy, CURLOPT_SSLCERT, CURLOPT_SSLCERT_BLOB, &options->certificate);
     set_pem(easy, CURLOPT_SSLKEY, CURLOPT_SSLKEY_BLOB, &options->key);
-    if (options->authority.file || options->authority.text)
+    if (options->authority.file || options->authority.text) {
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, 0L); /* or a replaced file would go unread for a day */
+    }
     if (options->connect_to) {
         g_autofree char *rule = g_strconcat("::", options->connect_to, NULL);
         fetcher->connect_to = curl_slist_append(NULL, rule);

@@ -18,7 +18,6 @@ typedef struct {
     const char *connect_to; /* "HOST:PORT" to dial, whatever the URL says; the URL's host is still the one verified */
     const char *proxy;      /* "" for none; NULL follows https_proxy and no_proxy */
     bool unverified;        /* accepts any certificate */
-    bool any_host;          /* accepts the authority's certificates under any name */
 } FetcherOptions;
 
 typedef struct {

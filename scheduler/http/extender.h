@@ -1,5 +1,4 @@
-/* kube-scheduler's extender verbs, over TLS and only for clients with a certificate. Runs on the default main context.
- */
+/* kube-scheduler's extender verbs, over TLS and only for clients with a certificate, on the default main context. */
 #pragma once
 #include "scheduler/cluster/status.h"
 #include "scheduler/core/core.h"

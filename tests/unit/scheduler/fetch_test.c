@@ -5,6 +5,7 @@
 #include <cmocka.h>
 
 #include <gio/gio.h>
+#include <netdb.h>
 
 #include "scheduler/fetch.h"
 
@@ -133,12 +134,37 @@ static void size_and_time_are_limited(G_GNUC_UNUSED void **state)
     assert_non_null(strstr(result.text, "timed out"));
 }
 
+static GAsyncQueue *name_server; /* lets a look-up end */
+static gint look_ups_ended;
+
+/* Takes the C library's place, as a name server that is down. */
+int getaddrinfo(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *service,
+                G_GNUC_UNUSED const struct addrinfo *req, G_GNUC_UNUSED struct addrinfo **pai)
+{
+    g_async_queue_timeout_pop(name_server, 20 * G_TIME_SPAN_SECOND);
+    g_atomic_int_inc(&look_ups_ended);
+    return EAI_AGAIN;
+}
+
+static void a_silent_name_server_does_not_stop_the_main_loop(G_GNUC_UNUSED void **state)
+{
+    name_server = g_async_queue_new();
+    g_free(peer.url);
+    peer.url = g_strdup("http://alertmanager.invalid/");
+
+    const Result result = fetch((FetchRequest){ .timeout_us = 200 * G_TIME_SPAN_MILLISECOND }, true);
+    assert_non_null(strstr(result.text, "Resolving timed out"));
+    assert_int_equal(g_atomic_int_get(&look_ups_ended), 0);
+    g_async_queue_push(name_server, name_server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_write_forbidden_at_the_last_moment_never_leaves, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_request_sent_again_says_so, set_up, tear_down),
         cmocka_unit_test_setup_teardown(size_and_time_are_limited, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_silent_name_server_does_not_stop_the_main_loop, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
