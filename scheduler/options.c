@@ -1,6 +1,7 @@
 #include "scheduler/options.h"
 
 #include "common/program.h"
+#include "common/wire/address.h"
 #include "scheduler/core/conflicts/conflicts.h"
 
 #define DEFAULT_AGENTS "tcp://*:7420"
@@ -127,14 +128,15 @@ static char *specific_host(const char *address, int *port)
 /* A manifest writes tcp://$(POD_IP):7420 whatever the address family, so an IPv6 host may come without brackets. */
 static char *advertised_host(Options *options)
 {
-    if (!options->advertise || !g_str_has_prefix(options->advertise, "tcp://"))
+    if (!options->advertise)
         return NULL;
 
     int port = 0;
-    char *host = specific_host(options->advertise + strlen("tcp://"), &port);
+    const bool is_tcp = g_str_has_prefix(options->advertise, "tcp://");
+    char *host = is_tcp ? specific_host(options->advertise + strlen("tcp://"), &port) : NULL;
     char *address = host ? g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, host, port, "", NULL, NULL) : NULL;
-    if (!address || !g_uri_is_valid(address, G_URI_FLAGS_NONE, NULL))
-        program_usage_error("--advertise: \"%s\" is not one replica's address, such as tcp://10.0.0.5:7420",
+    if (!address || !address_is_numeric(address) || !g_uri_is_valid(address, G_URI_FLAGS_NONE, NULL))
+        program_usage_error("--advertise: \"%s\" is not one replica's IP address and port, such as tcp://10.0.0.5:7420",
                             options->advertise);
     g_free(options->advertise);
     options->advertise = address;
@@ -148,6 +150,8 @@ static void fill_addresses(Options *options)
     g_autofree char *extender_host = options->extender.address ? specific_host(options->extender.address, &port) : NULL;
     const char *host = extender_host ? extender_host : own_host;
 
+    if (options->extender.address && !port)
+        program_usage_error("--extender: \"%s\" is not an address such as :7423", options->extender.address);
     if (port && host)
         options->advertised_extender = g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
     if (!options->agents)
@@ -171,9 +175,8 @@ static void check(const Options *options)
         program_usage_error("--scheduler-name: must not be empty");
     if (g_strcmp0(options->lease_namespace, "") == 0)
         program_usage_error("--lease-namespace: must not be empty");
-    if (options->advertise && !strstr(options->advertise, "://"))
-        program_usage_error("--advertise: \"%s\" is not a nanomsg address, such as tcp://10.0.0.5:7420",
-                            options->advertise);
+    if (!address_check(options->agents, &error))
+        program_usage_error("--agents: %s", error->message);
     if (!extender_options_check(&options->extender, &error))
         program_usage_error("%s", error->message);
     if (options->extender.address && options->leader_election && !options->advertised_extender)

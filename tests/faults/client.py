@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 import threading
 
@@ -57,6 +58,16 @@ def a_server_that_cannot_be_verified_gets_no_token(world):
         replica.cluster |= setting
         replica.start().await_log("cannot list pods, and will try again: SSL")
         expect_equal(replica.proxy.seen(""), [], "what was sent")
+
+
+def a_replaced_authority_is_read_again(world):
+    replica = world.replica()
+    authority = shutil.copy(world.plane.folder / "client.crt", replica.folder / "ca.crt")
+    replica.cluster["certificate-authority"] = "ca.crt"
+    world.create({"node": "n"}, {"pod": "p"})
+    replica.start().await_log("cannot list pods, and will try again: SSL")
+    shutil.copy(world.plane.ca, authority)
+    world.await_bound("p")
 
 
 def nothing_is_placed_until_the_last_page(world):
@@ -161,8 +172,12 @@ def wrong_usage_exits_with_2_and_other_failures_with_1(world):
         (common + ["--ignore=Nonsense"], 2, "--ignore"),
         (common + ["--advertise=tcp://*:7420"], 2, "--advertise"),
         (common + ["--advertise=127.0.0.1:7420"], 2, "--advertise"),
+        (common + ["--advertise=tcp://localhost:7420"], 2, "--advertise"),
+        (common + ["--agents=7420"], 2, "--agents"),
         (common + ["--manifests=."], 2, "--manifests"),
         (common + ["--extender=127.0.0.1:1"], 2, "--extender"),
+        (common + ["--extender=7423", "--no-leader-election"]
+         + [f"--extender-{name}-file=absent" for name in ("cert", "key", "client-ca")], 2, "7423"),
         (common + ["--http=nonsense"], 2, "nonsense"),
         (common + ["--alertmanager=ftp://127.0.0.1"], 2, "Alertmanager"),
         (common + [f"--key-file={world.plane.folder}/no-key"], 1, "no-key"),
@@ -181,8 +196,8 @@ def every_flag_is_in_the_manual(world):
 
 
 QUICK = [client_certificate_in_files, client_certificate_inline, another_name_is_verified,
-         a_server_that_cannot_be_verified_gets_no_token, nothing_is_placed_until_the_last_page,
-         a_deeply_nested_object_stops_nothing, eviction_marks_and_then_deletes, events_are_shown_by_kubectl_describe,
-         warnings_go_beside_bindings_and_other_events_after, wrong_usage_exits_with_2_and_other_failures_with_1,
-         every_flag_is_in_the_manual]
+         a_server_that_cannot_be_verified_gets_no_token, a_replaced_authority_is_read_again,
+         nothing_is_placed_until_the_last_page, a_deeply_nested_object_stops_nothing, eviction_marks_and_then_deletes,
+         events_are_shown_by_kubectl_describe, warnings_go_beside_bindings_and_other_events_after,
+         wrong_usage_exits_with_2_and_other_failures_with_1, every_flag_is_in_the_manual]
 SLOW = [the_missing_crd_is_named_and_awaited, repeats_are_counted_on_one_event_even_after_it_expires]

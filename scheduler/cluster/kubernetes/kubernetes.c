@@ -65,7 +65,7 @@ Kubernetes *kubernetes_new(Core *core, const KubernetesOptions *options, Cluster
     kubernetes->writer = writer_new(api, core, kubernetes->lease);
     kubernetes->recorder =
         recorder_new(&(RecorderOptions){ api, core, kubernetes->lease, kubernetes->writer, own_identity(), status });
-    if (options->advertise && g_str_has_prefix(options->advertise, "tcp://"))
+    if (options->advertise)
         kubernetes->replicas = replicas_new(api, namespace, options->advertise, options->on_replicas, options->data);
     if (!options->leader_election)
         on_lease_change(true, kubernetes);

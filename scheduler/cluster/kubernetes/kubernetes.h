@@ -10,7 +10,7 @@ typedef struct {
     const char *kubeconfig; /* NULL to look in the usual places */
     const char *namespace;  /* of the Lease and the Service; NULL for the service account's, or the context's */
     bool leader_election;
-    const char *advertise; /* unless it is tcp://HOST:PORT, no replicas are looked for */
+    const char *advertise; /* tcp://IP:PORT; with NULL, no replicas are looked for */
     const char *extender;  /* HOST:PORT at which standbys reach this replica's extender; may be NULL */
     ReplicasChanged on_replicas;
     gpointer data;
