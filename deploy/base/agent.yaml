@@ -5,6 +5,8 @@ metadata:
   namespace: berth-system
   labels: {app.kubernetes.io/name: berth-agent}
 spec:
+  # The agent has no probe. This way one that exits as it starts halts a rollout, and is not taken for ready.
+  minReadySeconds: 5
   updateStrategy:
     rollingUpdate: {maxUnavailable: 10%}
   selector:

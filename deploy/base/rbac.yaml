@@ -43,7 +43,8 @@ metadata: {name: berth-scheduler, namespace: berth-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: berth-scheduler}
 subjects: [{kind: ServiceAccount, name: berth-scheduler, namespace: berth-system}]
 ---
-# For people: what berthctl needs. It is bound to nobody, as it shows every tenant's ports and processes.
+# For people: what berthctl needs. It is bound to nobody, as it shows every tenant's ports and processes, and as a
+# port-forward to an agent's pod reaches whatever listens on that node's loopback.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: berth-viewer, namespace: berth-system}

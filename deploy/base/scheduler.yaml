@@ -58,7 +58,7 @@ spec:
           args:
             - --key-file=/etc/berth/key/key
             - --advertise=tcp://$(POD_IP):7420
-            - --metrics=0.0.0.0:7422
+            - --metrics=:7422
           env:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

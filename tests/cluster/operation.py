@@ -49,7 +49,8 @@ def killed_leader_gives_no_port_twice(cluster):
                               {"Running": len(every_port_once) + 1, "Pending": len(ports)}, "the pods' phases"))
     expect_equal(Counter(placed()), every_port_once, "what was given out")
     expect(cluster.leader() != leader["metadata"]["name"], "the dead replica still holds the Lease")
-    expect(pause <= RESUME_SECONDS, f"scheduling resumed after {pause:.1f} s")
+    print(f"      scheduling resumed {pause:.1f} s after the leader was killed", flush=True)
+    expect(pause <= RESUME_SECONDS, f"that is more than {RESUME_SECONDS} s")
 
 
 @contextlib.contextmanager
