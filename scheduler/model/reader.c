@@ -152,7 +152,7 @@ int read_choice(Reader *reader, const cJSON *parent, const char *key, const char
         if (strcmp(text, choices[i]) == 0)
             return i;
     }
-    g_autofree char *known = g_strjoinv(", ", (char **)choices + !*choices[0]);
+    g_autofree char *known = g_strjoinv(", ", (char **)choices + (g_strcmp0(choices[0], "") == 0));
     reader_fail(reader, parent, key, "\"%.64s\" is not one of %s", text, known);
     return fallback;
 }

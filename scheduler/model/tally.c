@@ -104,8 +104,10 @@ Resources tally_share(Tally tally)
 
 Resources read_resources(Reader *reader, const cJSON *parent, const char *key)
 {
-    g_auto(Tally) tally = { 0 };
+    Tally tally = { 0 };
 
     tally_read(reader, &tally, TALLY_REPLACE, parent, key);
-    return tally_share(tally);
+    const Resources resources = tally_share(tally);
+    tally_clear(&tally);
+    return resources;
 }

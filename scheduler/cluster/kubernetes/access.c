@@ -79,7 +79,7 @@ bool access_check(const Access *access, GError **error)
 
 Access *access_from_service_account(const char *folder, const char *host, const char *port, GError **error)
 {
-    g_autoptr(Access) access = g_new0(Access, 1);
+    Access *access = g_new0(Access, 1);
     g_autofree char *namespace_file = g_build_filename(folder, "namespace", NULL);
 
     access->server = g_strdup_printf(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
@@ -88,9 +88,10 @@ Access *access_from_service_account(const char *folder, const char *host, const 
     access->namespace = read_word(namespace_file, error);
     if (!access->namespace || !access_check(access, error)) {
         g_prefix_error(error, "the pod's service account: ");
+        access_free(access);
         return NULL;
     }
-    return g_steal_pointer(&access);
+    return access;
 }
 
 /* As for kubectl, entries that do not exist are passed over. */

@@ -159,15 +159,19 @@ static bool read_context(const GPtrArray *files, const char *name, Access *acces
 Access *access_from_kubeconfigs(const char *const *paths, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(kubeconfig_free);
-    g_autoptr(Access) access = g_new0(Access, 1);
 
     for (const char *const *path = paths; *path; path++)
         if (!load(files, *path, error))
             return NULL;
     FOR_EACH_PTR (const Kubeconfig, file, files) {
         const char *context = text_of(file->json, "current-context");
-        if (context)
-            return read_context(files, context, access, error) ? g_steal_pointer(&access) : NULL;
+        if (!context)
+            continue;
+        Access *access = g_new0(Access, 1);
+        if (read_context(files, context, access, error))
+            return access;
+        access_free(access);
+        return NULL;
     }
     error_set(error, BERTH_ERROR_INVALID, "%s sets no current-context: choose one with `kubectl config use-context`",
               paths[0]);

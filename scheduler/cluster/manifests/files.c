@@ -105,7 +105,7 @@ void files_read(const char *path, const ManifestVisitor *visitor)
     g_autoptr(GError) error = NULL;
     g_autofree char *text = read_text(path, &error);
 
-    if (text) {
+    if (!error) {
         documents_read(source, text, visitor);
         return;
     }

@@ -30,7 +30,7 @@ static bool parse_decimal(const char *digits, double *number)
 /* One with more digits than a double keeps stays text, which a quantity reads exactly. */
 static bool parse_number(const char *text, double *number)
 {
-    char digits[2 * MAX_EXACT_DIGITS];
+    char digits[2 * MAX_EXACT_DIGITS] = "";
     size_t length = 0, digit_count = 0;
 
     if (!g_ascii_isdigit(*text) && !strchr("+-.", *text))
@@ -42,7 +42,6 @@ static bool parse_number(const char *text, double *number)
         if (*text != '_')
             digits[length++] = *text;
     }
-    digits[length] = '\0';
     return parse_integer(digits, number) || parse_decimal(digits, number);
 }
 

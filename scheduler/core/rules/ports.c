@@ -31,6 +31,7 @@ static void weigh(Attempt *attempt, const Claim *claim)
         [CLAIM_DECLARED] = REASON_PORT_DECLARED,
         [CLAIM_RESERVED] = REASON_PORT_RESERVED,
         [CLAIM_OBSERVED] = REASON_PORT_BOUND,
+        [CLAIM_NODE_PORT] = REASON_NODE_PORT,
     };
 
     if (is_on_offer(attempt, claim)) {
