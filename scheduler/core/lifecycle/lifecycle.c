@@ -33,6 +33,19 @@ static void write_status(Core *core, Work *work, cJSON *body)
     writes_note(core, work, ACTION_REPLACE_STATUS, body);
 }
 
+/* The guards on the ports that an owner has inherited follow from the spent reservation, so it must outlast the owner. */
+static bool passes_on_ports(const Ledger *ledger, const Reservation *reservation)
+{
+    if (reservation->status.phase != PHASE_SUCCEEDED || !reservation->placeholder->ports.count)
+        return false;
+    FOR_EACH (owner, reservation->status.owners) {
+        const PodState *pod = ledger_pod(ledger, owner->uid);
+        if (pod && pod->occupant.node)
+            return true;
+    }
+    return false;
+}
+
 static void review_ended(Core *core, Work *work)
 {
     const Reservation *reservation = work->reservation->reservation;
@@ -43,7 +56,9 @@ static void review_ended(Core *core, Work *work)
     const bool node_is_gone = node && !ledger_find(core->ledger, KIND_NODE, NULL, node);
 
     /* Even one whose node is gone stays for one sweep, so that its end can be seen. */
-    if (age_us > (node_is_gone ? SWEEP_US : KEEP_ENDED_US) && !reservation->meta.deleting)
+    const bool is_due =
+        node_is_gone ? age_us > SWEEP_US : age_us > KEEP_ENDED_US && !passes_on_ports(core->ledger, reservation);
+    if (is_due && !reservation->meta.deleting)
         writes_note(core, work, ACTION_DELETE, body_deletion(&reservation->meta));
     else
         lifecycle_review_by(work, core_now(core).steady_us + SWEEP_US);

@@ -38,7 +38,8 @@ static void test_ended_reservations_are_collected(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new(NULL);
 
-    world_add(world, NODE("n1", "cpu: 4", "") GATE("used", "") POD("p", "app: x", "", PORT(9000), ""));
+    world_add(world, NODE("n1", "cpu: 1", "") RESERVATION("used", "app: x", "cpu: 1", "", ""));
+    world_add(world, POD("p", "app: x", "cpu: 1", "", ""));
     world_add(world, NODE("n2", "cpu: 4", "") GATE("stranded", ""));
     world_delete(world, KIND_NODE, "n2");
     assert_string_equal(world_status_of(world, "stranded"), "Failed on n2");
@@ -48,6 +49,28 @@ static void test_ended_reservations_are_collected(G_GNUC_UNUSED void **state)
     assert_string_equal(world_status_of(world, "used"), "Succeeded on n1");
     world_wait(world, 2 * G_TIME_SPAN_HOUR);
     assert_null(world_find(world, KIND_RESERVATION, "used"));
+}
+
+static void test_a_spent_reservation_of_ports_outlasts_its_owner(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4", "") GATE("used", "") POD("p", "app: x", "", PORT(9000), ""));
+    world_wait(world, 3 * G_TIME_SPAN_DAY);
+    assert_string_equal(world_status_of(world, "used"), "Succeeded on n1");
+    world_delete(world, KIND_POD, "p");
+    world_wait(world, 130 * SECOND);
+    assert_null(world_find(world, KIND_RESERVATION, "used"));
+}
+
+static void test_owners_that_cannot_be_read_admit_nobody(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = world_new(NULL);
+
+    world_add(world, NODE("n1", "cpu: 4", "") RESERVATION("r", "app: [x]", "", PORT(80), ""));
+    world_add(world, POD("p", "app: x", "", PORT(80), ""));
+    world_assert_waits(world, "p", "port 80/TCP is held by reservation r");
+    assert_int_equal(world_count_events(world, "InvalidOwners", "matchLabels"), 1);
 }
 
 static void test_a_node_that_is_only_late_fails_nothing(G_GNUC_UNUSED void **state)
@@ -185,6 +208,7 @@ static void test_a_cordon_moves_it_once_it_has_lasted(G_GNUC_UNUSED void **state
     world_add(world, NODE("n1", "cpu: 4", "unschedulable: true") NODE("n2", "cpu: 4", ""));
     world_wait(world, 55 * SECOND);
     assert_string_equal(world_status_of(world, "r"), "Available on n1");
+    assert_string_equal(intact_reason(world, "r"), "NodeCordoned");
     world_wait(world, 10 * SECOND);
     assert_string_equal(world_status_of(world, "r"), "Available on n2");
 }
@@ -208,6 +232,8 @@ int main(void)
         cmocka_unit_test(test_expiry_is_announced_and_on_time),
         cmocka_unit_test(test_the_default_ttl_gives_way_to_expires),
         cmocka_unit_test(test_ended_reservations_are_collected),
+        cmocka_unit_test(test_a_spent_reservation_of_ports_outlasts_its_owner),
+        cmocka_unit_test(test_owners_that_cannot_be_read_admit_nobody),
         cmocka_unit_test(test_a_node_that_is_only_late_fails_nothing),
         cmocka_unit_test(test_an_owner_that_finished_unseen_still_spent_it),
         cmocka_unit_test(test_edited_ports_are_not_held),
