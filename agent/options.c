@@ -2,15 +2,13 @@
 
 #include "agent/sysctl.h"
 #include "common/program.h"
+#include "common/runtimes.h"
 #include "common/wire/address.h"
 
 /* SSH, etcd's clients and peers, the API server, and the kubelet's health check and API. */
 static const char *const default_never_guard[] = { "22", "2379", "2380", "6443", "10248", "10250", NULL };
 
-/* Tunnels, and the runtimes that hold a socket open for a pod's mapped port. */
-static const char *const default_exempt[] = {
-    KERNEL_PROCESS_NAME, "kubelet", "crio", "containerd", "cri-dockerd", "dockerd", "docker-proxy", NULL,
-};
+static const char *const default_exempt[] = { KERNEL_PROCESS_NAME, RUNTIME_PROCESS_NAMES, NULL };
 
 static struct {
     char *node_name, *key_file, *cgroup_root, *output, *guard_public_key, *sysctl_dir, *state_dir;

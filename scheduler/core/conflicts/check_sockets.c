@@ -1,9 +1,8 @@
 /* Each observed socket, against those who have a stake in its port. */
+#include "common/runtimes.h"
 #include "scheduler/core/conflicts/tenants.h"
 
-/* These bind a port that they map, only to keep others off it. */
-static const char *const runtimes[] = { "crio",        "conmon",       "conmonrs", "containerd", "dockerd",
-                                        "cri-dockerd", "docker-proxy", "kubelet",  NULL };
+static const char *const runtimes[] = { RUNTIME_PROCESS_NAMES, NULL };
 static const char *const service_proxies[] = { "kube-proxy", "k3s-server", "k3s-agent", NULL };
 
 /* The socket that is being checked. */
