@@ -50,9 +50,20 @@ bool port_parse_host_ip(Port *port, const char *host_ip, GError **error)
     return true;
 }
 
+char *port_split_host(const char *text, guint16 *number)
+{
+    const char *colon = strrchr(text, ':');
+    guint64 parsed = 0;
+
+    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &parsed, NULL))
+        return NULL;
+    *number = (guint16)parsed;
+    return g_strstrip(g_strdelimit(g_strndup(text, (gsize)(colon - text)), "[]", ' '));
+}
+
 bool port_parse(const char *text, Port *port, GError **error)
 {
-    g_autofree char *endpoint = g_strdup(text);
+    g_autofree char *endpoint = g_strconcat(strchr(text, ':') ? "" : ":", text, NULL);
     Port parsed = { .protocol = PROTOCOL_TCP };
 
     char *slash = strchr(endpoint, '/');
@@ -61,16 +72,11 @@ bool port_parse(const char *text, Port *port, GError **error)
         if (!protocol_parse(slash + 1, &parsed.protocol, error))
             return false;
     }
-    char *colon = strrchr(endpoint, ':');
-    if (colon) {
-        *colon = '\0';
-        if (!port_parse_host_ip(&parsed, g_strstrip(g_strdelimit(endpoint, "[]", ' ')), error))
-            return false;
-    }
-    guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(colon ? colon + 1 : endpoint, 10, 1, G_MAXUINT16, &number, NULL))
+    g_autofree char *host = port_split_host(endpoint, &parsed.number);
+    if (!host)
         return error_set(error, BERTH_ERROR_INVALID, "\"%.64s\" has no port number from 1 to 65535", text);
-    parsed.number = (__u16)number;
+    if (!port_parse_host_ip(&parsed, host, error))
+        return false;
     *port = parsed;
     return true;
 }

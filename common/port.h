@@ -23,6 +23,10 @@ bool port_parse_socket_address(Port *port, const char *address, bool v6_only, GE
 /* A hostIP. As in Kubernetes, NULL, "" and "0.0.0.0" all mean every address. */
 bool port_parse_host_ip(Port *port, const char *host_ip, GError **error);
 
+/* The host of HOST:PORT, without brackets and perhaps empty; NULL if no port number from 1 to 65535 follows a colon.
+ * An IPv6 host needs no brackets. Free it with g_free(). */
+char *port_split_host(const char *text, guint16 *number);
+
 /* A declared port as port_text() writes it; the protocol may be left out. */
 bool port_parse(const char *text, Port *port, GError **error);
 

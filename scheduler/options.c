@@ -1,5 +1,6 @@
 #include "scheduler/options.h"
 
+#include "common/port.h"
 #include "common/program.h"
 #include "common/wire/address.h"
 #include "scheduler/core/conflicts/conflicts.h"
@@ -111,18 +112,12 @@ static void fill_config(Options *options, const Flags *flags)
 }
 
 /* The host of HOST:PORT, without brackets; NULL if it is malformed, or stands for every address. */
-static char *specific_host(const char *address, int *port)
+static char *specific_host(const char *address, guint16 *port)
 {
-    const char *colon = strrchr(address, ':');
-    guint64 number = 0;
-
-    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &number, NULL))
-        return NULL;
-    *port = (int)number;
-
-    g_autofree char *host = g_strstrip(g_strdelimit(g_strndup(address, (gsize)(colon - address)), "[]", ' '));
     const char *const wildcards[] = { "", "*", "0.0.0.0", "::", NULL };
-    return g_strv_contains(wildcards, host) ? NULL : g_steal_pointer(&host);
+    g_autofree char *host = port_split_host(address, port);
+
+    return host && !g_strv_contains(wildcards, host) ? g_steal_pointer(&host) : NULL;
 }
 
 /* A manifest writes tcp://$(POD_IP):7420 whatever the address family, so an IPv6 host may come without brackets. */
@@ -131,7 +126,7 @@ static char *advertised_host(Options *options)
     if (!options->advertise)
         return NULL;
 
-    int port = 0;
+    guint16 port = 0;
     const bool is_tcp = g_str_has_prefix(options->advertise, "tcp://");
     char *host = is_tcp ? specific_host(options->advertise + strlen("tcp://"), &port) : NULL;
     char *address = host ? g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, host, port, "", NULL, NULL) : NULL;
@@ -145,7 +140,7 @@ static char *advertised_host(Options *options)
 
 static void fill_addresses(Options *options)
 {
-    int port = 0;
+    guint16 port = 0;
     g_autofree char *own_host = advertised_host(options);
     g_autofree char *extender_host = options->extender.address ? specific_host(options->extender.address, &port) : NULL;
     const char *host = extender_host ? extender_host : own_host;

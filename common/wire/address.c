@@ -3,20 +3,20 @@
 #include <string.h>
 #include <sys/un.h>
 
+#include "common/port.h"
+
 enum {
     MAX_ADDRESS_BYTES = 127 /* NN_SOCKADDR_MAX, less its terminator */
 };
 
-/* The host of SCHEME://HOST:PORT, with its brackets, or NULL. */
-static char *host_of(const char *address, const char *scheme)
+/* The host of tcp://HOST:PORT, or NULL. */
+static char *host_of(const char *address)
 {
-    if (!g_str_has_prefix(address, scheme))
-        return NULL;
-    const char *host = address + strlen(scheme);
-    const char *colon = strrchr(host, ':');
-    if (!colon || colon == host || !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, NULL, NULL))
-        return NULL;
-    return g_strndup(host, colon - host);
+    guint16 port = 0;
+    g_autofree char *host =
+        g_str_has_prefix(address, "tcp://") ? port_split_host(address + strlen("tcp://"), &port) : NULL;
+
+    return host && *host ? g_steal_pointer(&host) : NULL;
 }
 
 const char *address_path(const char *address)
@@ -28,7 +28,7 @@ bool address_check(const char *address, GError **error)
 {
     const size_t max_path_bytes = sizeof((struct sockaddr_un){ 0 }.sun_path) - 1;
     const char *path = address_path(address);
-    g_autofree char *host = host_of(address, "tcp://");
+    g_autofree char *host = host_of(address);
 
     if (path && strlen(path) > max_path_bytes)
         return error_set(error, BERTH_ERROR_LIMIT, "%s: the path is longer than %zu bytes", address, max_path_bytes);
@@ -42,9 +42,9 @@ bool address_check(const char *address, GError **error)
 
 bool address_is_numeric(const char *address)
 {
-    g_autofree char *host = host_of(address, "tcp://");
+    g_autofree char *host = host_of(address);
 
-    return host && address_check(address, NULL) && g_hostname_is_ip_address(g_strstrip(g_strdelimit(host, "[]", ' ')));
+    return host && address_check(address, NULL) && g_hostname_is_ip_address(host);
 }
 
 char *address_of_host(const char *host, const char *port)

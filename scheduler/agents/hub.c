@@ -3,7 +3,6 @@
 #include <sodium.h>
 
 #include "common/chore.h"
-#include "common/wire/address.h"
 #include "common/wire/decree.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/envelope.h"
@@ -209,8 +208,6 @@ static void set_periods(Hub *hub, const Config *config)
 
 static bool start_listening(Hub *hub, const HubOptions *options, GError **error)
 {
-    if (options->advertise && !address_is_numeric(options->advertise))
-        return error_set(error, BERTH_ERROR_INVALID, "--advertise: \"%s\" is not tcp://IP:PORT", options->advertise);
     hub->keys = key_file_open(KEY_SHARED, options->key_file, error);
     if (!hub->keys)
         return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "common/port.h"
 #include "common/text.h"
 #include "scheduler/http/page.h"
 
@@ -149,16 +150,11 @@ static gboolean run_daemon(GSource *source, G_GNUC_UNUSED GSourceFunc callback, 
 
 static GInetSocketAddress *parse_address(const char *text, GError **error)
 {
-    const char *colon = strrchr(text, ':');
-    g_autofree char *written = g_strndup(text, colon ? colon - text : 0);
-    const char *host = g_strstrip(g_strdelimit(written, "[]", ' '));
-    GSocketAddress *address = NULL;
-    guint64 port = 0;
+    guint16 port = 0;
+    g_autofree char *written = port_split_host(text, &port);
+    const char *host = g_strcmp0(written, "localhost") == 0 ? "127.0.0.1" : written;
+    GSocketAddress *address = host ? g_inet_socket_address_new_from_string(*host ? host : "::", port) : NULL;
 
-    if (g_str_equal(host, "localhost"))
-        host = "127.0.0.1";
-    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &port, NULL))
-        address = g_inet_socket_address_new_from_string(*host ? host : "::", port);
     if (!address)
         error_set(error, BERTH_ERROR_INVALID, "\"%.64s\" is not an address such as 127.0.0.1:7421, [::1]:7421 or :7421",
                   text);

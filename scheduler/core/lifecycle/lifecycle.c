@@ -33,7 +33,8 @@ static void write_status(Core *core, Work *work, cJSON *body)
     writes_note(core, work, ACTION_REPLACE_STATUS, body);
 }
 
-/* The guards on the ports that an owner has inherited follow from the spent reservation, so it must outlast the owner. */
+/* The guards on the ports that an owner has inherited follow from the spent reservation, so it must outlast the owner.
+ */
 static bool passes_on_ports(const Ledger *ledger, const Reservation *reservation)
 {
     if (reservation->status.phase != PHASE_SUCCEEDED || !reservation->placeholder->ports.count)
