@@ -14,7 +14,6 @@ typedef struct {
      * as it is without an election. Copy what you keep. */
     struct {
         char *identity; /* its pod's name */
-        char *agents;   /* its --advertise */
         char *extender; /* HOST:PORT of its extender */
     } leader;
     guint64 leases_won;

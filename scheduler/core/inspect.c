@@ -5,11 +5,6 @@
 #include "scheduler/core/placement.h"
 #include "scheduler/core/state.h"
 
-const Config *core_config(const Core *core)
-{
-    return &core->config;
-}
-
 const Ledger *core_ledger(Core *core)
 {
     ledger_settle(core->ledger);
@@ -51,7 +46,7 @@ static int by_node_name(gconstpointer a, gconstpointer b)
     return strcmp(((const NodeVerdict *)a)->node->name, ((const NodeVerdict *)b)->node->name);
 }
 
-GArray *inspect_verdicts(Attempt *attempt)
+static GArray *verdicts_of(Attempt *attempt)
 {
     GArray *verdicts = g_array_new(FALSE, FALSE, sizeof(NodeVerdict));
 
@@ -89,7 +84,7 @@ GArray *core_explain(Core *core, const Pod *pod, Now now)
         ledger_set_lifted(core->ledger, placed, true);
     placement_begin(core->attempt, pod, NULL);
     placement_filter(core->attempt);
-    GArray *verdicts = inspect_verdicts(core->attempt);
+    GArray *verdicts = verdicts_of(core->attempt);
     if (placed)
         ledger_set_lifted(core->ledger, placed, false);
     nominees_leave(core, nominees);

@@ -21,7 +21,6 @@ typedef struct {
     guint rank;                          /* 1 for the node that would be chosen, 2 for the next best; 0 when refused */
 } NodeVerdict;
 
-const Config *core_config(const Core *core);
 const Ledger *core_ledger(Core *core);
 const Conflicts *core_conflicts(const Core *core);
 CoreStats core_stats(const Core *core);

@@ -42,9 +42,6 @@ struct Core {
     gint64 next_tick_us, next_wake_us;
 };
 
-/* What core_explain() returns, for an attempt that has filtered. */
-GArray *inspect_verdicts(Attempt *attempt);
-
 static inline Now core_now(const Core *core)
 {
     return core->ledger->now;

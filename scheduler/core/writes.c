@@ -60,7 +60,8 @@ void writes_abandon(Core *core, Work *work)
         ledger_withdraw_reservation(core->ledger, work->reservation);
 }
 
-void writes_retry(Core *core, Work *work)
+/* The object is taken up again after a back-off. */
+static void retry(Core *core, Work *work)
 {
     writes_abandon(core, work);
     queue_remove(&core->queue, work);
@@ -86,10 +87,10 @@ void writes_answer(Core *core, Work *work, Outcome outcome, const char *detail)
         write->refused = false;
         work->failed_writes = 0;
     } else if (write->purpose == WRITE_NOTE) {
-        writes_retry(core, work);
+        retry(core, work);
     } else if (outcome == OUTCOME_REFUSED && !write->touching) {
         tell_refusal(core, work, detail);
-        writes_retry(core, work);
+        retry(core, work);
     } else {
         write->refused = outcome == OUTCOME_REFUSED;
         write->overdue_us = retry_time(core, write->tries++);
@@ -104,7 +105,7 @@ void writes_tick(Core *core)
         if (!work->write.overdue_us || core_now(core).steady_us < work->write.overdue_us)
             continue;
         if (work->write.purpose == WRITE_NOTE || fence_gives_up_on(core, work))
-            writes_retry(core, work);
+            retry(core, work);
         else
             writes_touch(core, work);
     }

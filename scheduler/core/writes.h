@@ -19,8 +19,5 @@ void writes_end(Core *core, Work *work);
 /* For a write that cannot land, or no longer matters: ends it, and withdraws what was assumed. */
 void writes_abandon(Core *core, Work *work);
 
-/* The same, and the object is taken up again after a back-off. */
-void writes_retry(Core *core, Work *work);
-
 void writes_answer(Core *core, Work *work, Outcome outcome, const char *detail);
 void writes_tick(Core *core);

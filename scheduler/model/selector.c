@@ -61,7 +61,7 @@ bool selector_matches(const Selector *selector, Labels labels)
     return true;
 }
 
-bool node_term_matches(const NodeTerm *term, Labels labels, Atom name)
+static bool node_term_matches(const NodeTerm *term, Labels labels, Atom name)
 {
     FOR_EACH (requirement, term->fields) {
         if (!requirement_holds(requirement, name))

@@ -58,5 +58,4 @@ bool requirement_holds(const Requirement *requirement, Atom value);
 
 /* A NULL selector matches nothing. */
 bool selector_matches(const Selector *selector, Labels labels);
-bool node_term_matches(const NodeTerm *term, Labels labels, Atom name);
 bool node_terms_match(NodeTerms terms, Labels labels, Atom name);

@@ -27,7 +27,6 @@ def a_standby_of_the_same_name_writes_nothing(world):
     world.create_contest()
     world.await_contest()
     expect_equal([each.line for each in standby.proxy.seen(WRITE)], [], "what the standby wrote")
-    expect_equal(world.lease()["metadata"]["annotations"]["berth/agents"], "tcp://127.0.0.2:7420", "the address")
 
 
 def sigterm_hands_over(world):

@@ -56,7 +56,6 @@ Kubernetes *kubernetes_new(Core *core, const KubernetesOptions *options, Cluster
     if (options->leader_election) {
         const LeaseOptions lease = { .namespace = namespace,
                                      .identity = own_identity(),
-                                     .agents = options->advertise,
                                      .extender = options->extender,
                                      .on_change = on_lease_change,
                                      .data = kubernetes };

@@ -7,7 +7,6 @@
 
 #define LEASE_NAME "berth-scheduler"
 #define ANNOTATION_PROCESS "berth/process"
-#define ANNOTATION_AGENTS "berth/agents"
 #define ANNOTATION_EXTENDER "berth/extender"
 
 /* Others wait DURATION_S from when they saw a renewal. The holder stops writing TENURE_US after it sent that renewal.
@@ -93,10 +92,8 @@ static bool publish_leader(ClusterStatus *status, const cJSON *record)
     const bool changed = g_strcmp0(status->leader.identity, holder_of(record)) != 0;
 
     g_free(status->leader.identity);
-    g_free(status->leader.agents);
     g_free(status->leader.extender);
     status->leader.identity = g_strdup(holder_of(record));
-    status->leader.agents = g_strdup(annotation_of(record, ANNOTATION_AGENTS));
     status->leader.extender = g_strdup(annotation_of(record, ANNOTATION_EXTENDER));
     return changed;
 }
@@ -193,7 +190,6 @@ static cJSON *next_record(const Lease *lease, const cJSON *old)
 
     set_text(metadata, "name", LEASE_NAME);
     set_text(annotations, ANNOTATION_PROCESS, holding ? lease->process : NULL);
-    set_text(annotations, ANNOTATION_AGENTS, holding ? lease->options.agents : NULL);
     set_text(annotations, ANNOTATION_EXTENDER, holding ? lease->options.extender : NULL);
     set_text(spec, "holderIdentity", holding ? lease->options.identity : NULL);
     set_text(spec, "renewTime", now_text);

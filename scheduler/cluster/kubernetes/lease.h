@@ -8,8 +8,7 @@ typedef struct Lease Lease;
 typedef struct {
     const char *namespace;
     const char *identity; /* may be shared with another process: the Lease also names the one that holds it */
-    const char *agents;   /* published with the Lease; may be NULL */
-    const char *extender; /* likewise */
+    const char *extender; /* published with the Lease; may be NULL */
     void (*on_change)(bool leading, gpointer data);
     gpointer data;
 } LeaseOptions;

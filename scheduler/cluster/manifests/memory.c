@@ -226,11 +226,6 @@ bool memory_delete(MemoryCluster *cluster, Kind kind, const char *namespace, con
     return store_delete(cluster->store, kind, namespace, name);
 }
 
-cJSON *memory_get(const MemoryCluster *cluster, Kind kind, const char *namespace, const char *name)
-{
-    return store_get(cluster->store, kind, namespace, name);
-}
-
 Outcome memory_perform(MemoryCluster *cluster, const Action *action, Now now)
 {
     cluster->now = now;

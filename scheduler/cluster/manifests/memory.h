@@ -29,11 +29,10 @@ void memory_expect_no_agents(MemoryCluster *cluster);
  */
 bool memory_apply_text(MemoryCluster *cluster, const char *text, Now now, GError **error);
 
-/* In these three a NULL @namespace is "default" for a kind that has one. False or NULL if there is no such object. */
+/* In these two a NULL @namespace is "default" for a kind that has one. False if there is no such object. */
 bool memory_patch(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, const cJSON *merge_patch,
                   Now now);
 bool memory_delete(MemoryCluster *cluster, Kind kind, const char *namespace, const char *name, Now now);
-cJSON *memory_get(const MemoryCluster *cluster, Kind kind, const char *namespace, const char *name); /* a copy */
 
 /* Carries out one action as the API server would, preconditions included. The core sees the change, but is not told the
  * outcome. */

@@ -52,7 +52,8 @@ VECTORISED static void keep_by_word(NodeSet *set, const Topology *topology, guin
         has[i] &= passing >> domain_of[i];
 }
 
-void node_set_keep_within(NodeSet *set, const Census *census, gint32 least, gint32 most)
+/* Keeps the nodes whose domain has a count from @least to @most. */
+static void keep_within(NodeSet *set, const Census *census, gint32 least, gint32 most)
 {
     guint8 *restrict has = set->has;
     const guint32 *restrict domain_of = census->topology->domain_of;
@@ -83,7 +84,7 @@ static void keep_requirement(NodeSet *set, const Topology *topology, const Requi
     g_auto(Census) marks = census_new(topology);
     FOR_EACH_DOMAIN (domain, topology)
         marks.counts[domain] = requirement_holds(requirement, domains[domain].value);
-    node_set_keep_within(set, &marks, 1, 1);
+    keep_within(set, &marks, 1, 1);
 }
 
 static void keep_selector(NodeSet *set, Selector selector)
@@ -147,7 +148,7 @@ void node_set_keep_tolerated(NodeSet *set, const Pod *pod)
 
         marks.counts[domain] = !node || !taints_find_barrier(node->taints, pod->tolerations);
     }
-    node_set_keep_within(set, &marks, 1, 1);
+    keep_within(set, &marks, 1, 1);
 }
 
 VECTORISED void node_set_keep_covered(NodeSet *set, const Topology *topology)
@@ -181,7 +182,7 @@ void refuse_domains_outside(Attempt *attempt, const Census *census, gint32 least
 {
     NodeSet within = node_set_in_question(attempt);
 
-    node_set_keep_within(&within, census, least, most);
+    keep_within(&within, census, least, most);
     node_set_refuse_others(&within, attempt, reason);
     node_set_clear(&within);
 }

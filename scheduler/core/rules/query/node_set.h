@@ -24,7 +24,6 @@ void node_set_keep_terms(NodeSet *set, NodeTerms terms, bool by_name);
 void node_set_keep_selected(NodeSet *set, const Pod *pod); /* by its node selector and required node affinity */
 void node_set_keep_tolerated(NodeSet *set, const Pod *pod);
 void node_set_keep_covered(NodeSet *set, const Topology *topology);
-void node_set_keep_within(NodeSet *set, const Census *census, gint32 least, gint32 most); /* by its domain's count */
 void node_set_keep_feasible(NodeSet *set, const Attempt *attempt);
 
 /* @set must cover the nodes in question. */
