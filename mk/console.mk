@@ -1,23 +1,16 @@
-# berthctl, the web page and the extender.
+# berthctl and the web page.
 
 # The assembler reads the page's files, so the compiler's list of dependencies lacks them.
 $(call objects,scheduler/http/page.c): $(wildcard scheduler/http/page/*)
 
-TEST_SUITES += test-berthctl test-page test-extender
-LONG_SUITES += test-extender-scenarios
+TEST_SUITES += test-berthctl test-page
 
-.PHONY: test-berthctl test-page test-extender test-extender-scenarios screenshot
+.PHONY: test-berthctl test-page screenshot
 test-berthctl: $(PROGRAMS) need-kubernetes ## Test berthctl against the scheduler and agents
 	@$(AS_ROOT) $(PYTHON) tests/console/berthctl --bin $(BUILD)/bin $(if $(T),'$(T)')
 
 test-page: $(PROGRAMS) need-test need-browser ## Test the web page in Chromium
 	@$(AS_ROOT) $(PYTHON) tests/console/page --bin $(BUILD)/bin $(if $(T),'$(T)')
-
-test-extender: $(PROGRAMS) need-kubernetes ## Test the extender with the real kube-scheduler
-	@$(AS_ROOT) $(PYTHON) tests/extender/run --bin $(BUILD)/bin $(if $(T),'$(T)')
-
-test-extender-scenarios: $(PROGRAMS) need-kubernetes ## Run the port scenarios with pods of the default scheduler
-	@$(AS_ROOT) $(PYTHON) tests/acceptance/run --bin $(BUILD)/bin --extender --patience 40 '$(or $(T),^(ports|observed)/)'
 
 screenshot: $(PROGRAMS) need-test need-browser ## Retake docs/images/page.png
 	@$(AS_ROOT) $(PYTHON) tests/console/screenshot --bin $(BUILD)/bin $(BUILD)/page.png

@@ -1,5 +1,4 @@
 # The deterministic simulator, the faults planted to show that it can fail, and the life-cycle check.
-SEED ?= 1
 SIM := $(BUILD)/tests/sim/sim
 SIM_OBJECTS := $(call objects,$(wildcard tests/sim/*.c))
 LIFE_CYCLES := $(BUILD)/tests/sim/life-cycles
@@ -26,7 +25,7 @@ $(BUILD)/planted/%/sim: $(BUILD)/planted/%/planted.o $(SIM_OBJECTS) $(SCHEDULER_
 
 .PHONY: sim test-sim test-sim-long test-sim-planted test-life-cycles
 sim: $(SIM) ## Replay one simulated run, with its trace: make sim SEED=n
-	@$(SIM) --seed $(SEED) --trace
+	@$(SIM) --seed $(or $(SEED),1) --trace
 
 test-sim: $(SIM) ## Check the promises in 200 simulated runs
 	@$(SIM) --count 200 --twice
