@@ -122,8 +122,8 @@ def flapping_port_floods_nothing(plane, binaries):
         expect_equal([item["holder"]["pid"] for item in rig.items("/v1/ports")], [holder.pid])
 
 
-def hostile_name_stays_text(plane, binaries):
-    with Alertmanager() as manager, Rig(plane, binaries, f"--alertmanager={manager.url}") as rig:
+def hostile_name_stays_text(plane, binaries, flags=(), read_line=str):
+    with Alertmanager() as manager, Rig(plane, binaries, f"--alertmanager={manager.url}", *flags) as rig:
         rig.observed_node()
         rig.reserve("edge", 9000)
         rig.run_on_node("named", NAMED)
@@ -133,10 +133,14 @@ def hostile_name_stays_text(plane, binaries):
                  "event": rig.events("ReservedPortTaken")[0]["message"],
                  "condition": intact(rig, "edge")["message"],
                  "alert": manager.wait_for_ports(9000)[0]["annotations"]["description"],
-                 "log": next(line for line in rig.log.read_text().splitlines() if "began" in line)}
+                 "log": read_line(next(line for line in rig.log.read_text().splitlines() if "began" in line))}
         for place, text in texts.items():
             expect(SHOWN_NAME in text and text.isprintable(), f"the {place} says {text!r}")
         expect("<b>" not in ask(rig.port, "/metrics").text, "a metric has the name")
+
+
+def hostile_name_stays_text_in_a_json_log(plane, binaries):
+    hostile_name_stays_text(plane, binaries, ["--log-format=json"], lambda line: json.loads(line)["message"])
 
 
 def standby_sends_nothing(plane, binaries):
@@ -163,5 +167,5 @@ def standby_sends_nothing(plane, binaries):
 
 
 CASES = [alert_fires_and_resolves, alerts_outlive_an_outage, many_alerts_survive_errors, flapping_port_floods_nothing,
-         hostile_name_stays_text, standby_sends_nothing]
+         hostile_name_stays_text, hostile_name_stays_text_in_a_json_log, standby_sends_nothing]
 LONG_CASES = [alerts_are_repeated_before_they_expire]

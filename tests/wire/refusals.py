@@ -6,6 +6,8 @@ from harness import eventually, expect, expect_equal
 from peer import TO_AGENT, USAGE, Caller, seal, sockets
 from rig import Agents, Scheduler
 
+MEMORY_CAP = 128 << 20  # less than the bomb holds
+
 
 def refused(scheduler, cause):
     return scheduler.metric(f'berth_agent_refused_messages_total{{cause="{cause}"}}')
@@ -19,7 +21,7 @@ def expect_refusal(scheduler, caller, message, cause):
 
 
 def bad_messages_are_counted_and_change_nothing(rig):
-    scheduler = Scheduler(rig)
+    scheduler = Scheduler(rig, prefix=["prlimit", f"--data={MEMORY_CAP}"])
     caller = Caller(rig, scheduler.address)
     caller.hello()
     caller.ask(caller.report(snapshot=True, opened=sockets(80), usage=USAGE))
