@@ -205,7 +205,8 @@ void allocations_settle(Ledger *ledger, NodeState *node)
             state->unused_since_us = ledger->now.wall_us;
         g_ptr_array_set_size(state->owners, 0);
     }
-    gather_owners(ledger, node);
+    if (node->drawing_pods)
+        gather_owners(ledger, node);
     FOR_EACH_PTR (Occupant, placeholder, node->placeholders) {
         if (!is_destination(placeholder))
             settle_reservation(ledger, placeholder->placeholder_of);

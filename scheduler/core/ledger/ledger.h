@@ -97,15 +97,22 @@ typedef struct {
     guint64 dropped_events;
 } Observation;
 
+typedef struct {
+    guint count;                    /* of a node's pods, from the first, that are in its sums; 0 starts them afresh */
+    double score_cpu, score_memory; /* their requests, as scores count them */
+} Summed;
+
 struct NodeState {
     Atom name;
-    guint index;               /* into the ledger's columns; reused once the state is gone */
-    const Node *node;          /* NULL while only pods, reservations or an agent speak of it */
-    GPtrArray *pods;           /* PodState: live, and bound or assumed */
-    GPtrArray *placeholders;   /* Occupant */
-    GPtrArray *finished;       /* PodState with an allocation, which may still spend a once-only reservation */
-    Resources requested;       /* by @pods, whose number is under "pods" */
-    Resources reserved;        /* the unused room of @placeholders, whose number is under "pods" */
+    guint index;             /* into the ledger's columns; reused once the state is gone */
+    const Node *node;        /* NULL while only pods, reservations or an agent speak of it */
+    GPtrArray *pods;         /* PodState: live, and bound or assumed */
+    GPtrArray *placeholders; /* Occupant */
+    GPtrArray *finished;     /* PodState with an allocation, which may still spend a once-only reservation */
+    Resources requested;     /* by @pods, whose number is under "pods" */
+    Resources reserved;      /* the unused room of @placeholders, whose number is under "pods" */
+    Summed summed;
+    guint drawing_pods;        /* those of @pods that claim an allocation */
     Observation *observation;  /* NULL when the sight is none */
     gint64 report_expected_us; /* steady; 0 unless a first snapshot is on its way */
     gint64 missing_since_us;   /* steady; meaningful while @node is NULL */

@@ -8,6 +8,11 @@ static GPtrArray *list_of(const Occupant *occupant)
     return occupant->placeholder_of ? occupant->node->placeholders : occupant->node->pods;
 }
 
+static bool claims_allocation(const Occupant *occupant)
+{
+    return !occupant->placeholder_of && ledger_draws((const PodState *)occupant).count;
+}
+
 static void enter(Ledger *ledger, Occupant *occupant, NodeState *node, bool assumed)
 {
     const Ports ports = occupant->pod->ports;
@@ -23,6 +28,7 @@ static void enter(Ledger *ledger, Occupant *occupant, NodeState *node, bool assu
                                        .slot = &occupant->claim_slots[i] });
     }
     g_ptr_array_add(list_of(occupant), occupant);
+    node->drawing_pods += claims_allocation(occupant);
     rule_index_add(ledger->rule_index, occupant);
     nodes_unsettle(ledger, node);
 }
@@ -35,6 +41,8 @@ static void leave(Ledger *ledger, Occupant *occupant)
         return;
     rule_index_remove(ledger->rule_index, occupant);
     g_ptr_array_remove(list_of(occupant), occupant);
+    occupant->node->drawing_pods -= claims_allocation(occupant);
+    occupant->node->summed.count = 0;
     for (size_t i = 0; i < ports.count; i++)
         port_book_remove(ledger, &ports.items[i], occupant->claim_slots[i]);
     g_clear_pointer(&occupant->claim_slots, g_free);
@@ -61,8 +69,9 @@ static bool weighs_alike(const PodState *state, const Pod *next)
     const Pod *old = state->occupant.pod;
 
     return next && !next->finished && next->node_name == state->occupant.node->name &&
-           next->meta.deleting == old->meta.deleting && labels_equal(next->meta.labels, old->meta.labels) &&
-           resources_equal(next->requests, old->requests) && first_draw(next->draws) == first_draw(ledger_draws(state));
+           next->meta.deleting == old->meta.deleting && next->is_agent == old->is_agent &&
+           labels_equal(next->meta.labels, old->meta.labels) && resources_equal(next->requests, old->requests) &&
+           first_draw(next->draws) == first_draw(ledger_draws(state));
 }
 
 static void forget_decision(PodState *state)
@@ -119,6 +128,7 @@ void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *next)
     Atom uid = (old ? old : next)->meta.uid;
     PodState *state = old ? ledger_pod(ledger, uid) : g_new0(PodState, 1);
     const bool alike = state->occupant.node && weighs_alike(state, next);
+    const bool sums_stand = alike && state->occupant.node->summed.count == state->occupant.node->pods->len;
 
     if (old) {
         if (state->occupant.node && !alike)
@@ -134,6 +144,8 @@ void occupants_set_pod(Ledger *ledger, const Pod *old, const Pod *next)
         g_hash_table_insert(ledger->pods, (gpointer)uid, state);
     state->occupant.pod = next;
     put_pod_on(ledger, state);
+    if (state->occupant.node && sums_stand)
+        state->occupant.node->summed.count = state->occupant.node->pods->len;
     if (state->occupant.node && !alike)
         ledger->changes |= CHANGE_ARRIVAL;
 }
@@ -259,6 +271,7 @@ void ledger_set_all_lifted(Ledger *ledger, Occupant *const *occupants, size_t co
         ledger->lifted += (guint)lifted - (guint)occupants[i]->lifted;
         occupants[i]->lifted = lifted;
     }
+    occupants[0]->node->summed.count = 0;
     sums_settle(ledger, occupants[0]->node);
     ledger->changes = changes;
 }

@@ -1,4 +1,5 @@
-/* A node's sums and column entries. They are worked out afresh from what is on it, so they cannot drift. */
+/* A node's sums and column entries. Nothing is ever subtracted, so they cannot drift: a pod that arrives is added, and
+ * after one leaves the rest are summed afresh. */
 #include "scheduler/core/ledger/parts.h"
 #include "scheduler/core/scores/scores.h"
 
@@ -21,21 +22,29 @@ static float unit_of(const NodeState *node, Atom name)
     return allocatable > 0 ? 1.0F / (float)allocatable : 1.0F;
 }
 
-static void sum_pods(Columns *columns, NodeState *node)
+static void add_new_pods(NodeState *node)
 {
-    float cpu = (float)resources_get(node->reserved, atom_cpu);
-    float memory = (float)resources_get(node->reserved, atom_memory);
-
-    resources_zero(&node->requested);
-    node->has_agent_pod = false;
-    FOR_EACH_PTR (const Occupant, occupant, node->pods) {
+    if (!node->summed.count) {
+        resources_zero(&node->requested);
+        node->summed = (Summed){ 0 };
+        node->has_agent_pod = false;
+    }
+    for (; node->summed.count < node->pods->len; node->summed.count++) {
+        const Occupant *occupant = node->pods->pdata[node->summed.count];
         node->has_agent_pod |= occupant->pod->is_agent;
         if (occupant->lifted)
             continue;
         add_occupant(&node->requested, occupant->pod->requests);
-        cpu += score_cpu_of(occupant->pod);
-        memory += score_memory_of(occupant->pod);
+        node->summed.score_cpu += score_cpu_of(occupant->pod);
+        node->summed.score_memory += score_memory_of(occupant->pod);
     }
+}
+
+static void set_shares(Columns *columns, const NodeState *node)
+{
+    const float cpu = (float)(node->summed.score_cpu + (double)resources_get(node->reserved, atom_cpu));
+    const float memory = (float)(node->summed.score_memory + (double)resources_get(node->reserved, atom_memory));
+
     columns->cpu_unit[node->index] = unit_of(node, atom_cpu);
     columns->memory_unit[node->index] = unit_of(node, atom_memory);
     columns->cpu_share[node->index] = cpu * columns->cpu_unit[node->index];
@@ -106,7 +115,8 @@ void sums_settle(Ledger *ledger, NodeState *node)
 
     allocations_settle(ledger, node);
     sum_placeholders(columns, node);
-    sum_pods(columns, node);
+    add_new_pods(node);
+    set_shares(columns, node);
     sum_usage(columns, node);
     FOR_EACH (column, columns->resources)
         column->free[node->index] = free_of(node, column->name);
