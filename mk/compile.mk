@@ -19,6 +19,9 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(EX
 # $(call link,PACKAGES) links a rule's objects and archives.
 link = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 	$(shell pkg-config --libs $(1)) -lm
+# libcurl, OpenSSL and cJSON make hundreds of small allocations for each write, and mimalloc serves them for less CPU and
+# memory than glibc does. Sanitisers bring their own allocator.
+ALLOCATOR := $(if $(SAN),,-Wl$(comma)--no-as-needed -lmimalloc)
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -57,7 +60,7 @@ $(BUILD)/bin/berth-agent: $(BUILD)/obj/agent/main.o $(AGENT_LIBS)
 
 $(BUILD)/bin/berth-scheduler: $(BUILD)/obj/scheduler/main.o $(SCHEDULER_LIBS)
 	@mkdir -p $(@D)
-	$(Q)$(call link,$(SCHEDULER_PACKAGES))
+	$(Q)$(call link,$(SCHEDULER_PACKAGES)) $(ALLOCATOR)
 
 $(BUILD)/bin/berthctl: $(BUILD)/obj/scheduler/cli/main.o $(SCHEDULER_LIBS)
 	@mkdir -p $(@D)

@@ -13,7 +13,7 @@ test-differential-long: $(BUILD)/bin/berth-scheduler need-kubernetes ## The same
 
 $(BUILD)/tests/bench-core: $(call objects,$(wildcard tests/bench/core/*.c)) $(CORE_LIBS)
 	@mkdir -p $(@D)
-	$(Q)$(call link,glib-2.0 libcjson)
+	$(Q)$(call link,glib-2.0 libcjson) $(ALLOCATOR)
 
 bench-core: $(BUILD)/tests/bench-core need-kubernetes ## Measure the core alone; ARGS="--nodes 500 --pods 1000" is quick
 	@$(PYTHON) tests/bench/core/run --program $< $(ARGS)
