@@ -54,9 +54,9 @@ class Exchange:
         self.handler.wfile.write(b"0\r\n\r\n")
 
     def relay(self):
-        reply = self.forward()
-        wait = {"Retry-After": reply.headers["Retry-After"]} if "Retry-After" in reply.headers else {}
-        self.stream(reply.status, iter(reply.read1, b""), wait)
+        with self.forward() as reply:  # read1() may leave it open, and then its connection fails the next request
+            wait = {"Retry-After": reply.headers["Retry-After"]} if "Retry-After" in reply.headers else {}
+            self.stream(reply.status, iter(reply.read1, b""), wait)
 
     def answer(self, status, value, headers=None):
         self.stream(status, [json.dumps(value).encode() + b"\n"], headers)
