@@ -31,7 +31,7 @@ static const Fact *as_offered(const Sim *sim, guint uid, int node)
 {
     for (guint i = sim->log->len; i--;) {
         const Fact *fact = sim->log->pdata[i];
-        if (fact->uid == uid && fact->kind == KIND_RESERVATION && fact_is_on(fact, node))
+        if (fact->uid == uid && fact->kind == KIND_RESERVATION && !fact->gone && fact_is_on(fact, node))
             return fact;
     }
     return NULL;
@@ -79,6 +79,30 @@ static int booked(const World *world, int node, int resource)
     return world_requested(world, node, resource) + world_unused(world, node, resource);
 }
 
+/* Puts back each of the pod's reservations that has gone, if the scheduler could not know that. */
+static void recall_reservations(const Sim *sim, const Fact *pod, const Request *request, World *world)
+{
+    for (int i = 0; i < pod->share_count; i++) {
+        const Fact *offered = as_offered(sim, pod->shares[i].reservation, pod->node);
+        for (guint index = offered ? offered->index + 1 : sim->log->len; index < sim->log->len; index++) {
+            const Fact *next = sim->log->pdata[index];
+            if (next->uid != offered->uid)
+                continue;
+            if (index >= request->known.of[KIND_RESERVATION])
+                world->slots[KIND_RESERVATION][offered->slot] = offered;
+            break;
+        }
+    }
+}
+
+static int booked_by(World world, const Fact *placed, int resource)
+{
+    world.slots[placed->kind][placed->slot] = placed;
+    const int with = booked(&world, placed->node, resource);
+    world.slots[placed->kind][placed->slot] = NULL;
+    return with - booked(&world, placed->node, resource);
+}
+
 static void check_room(Sim *sim, const Fact *placed, const Request *request, int resource)
 {
     const Fact *node = sim->world.slots[KIND_NODE][placed->node];
@@ -86,14 +110,13 @@ static void check_room(Sim *sim, const Fact *placed, const Request *request, int
     const int allocatable = node && was_known(node, request) ? node->wish.amounts[resource] : largest;
     World world = answered_for(sim, request);
 
-    world.slots[placed->kind][placed->slot] = NULL;
-    const int before = booked(&world, placed->node, resource);
     world.slots[placed->kind][placed->slot] = placed;
     const int after =
         placed->wish.ignored ? world_requested(&world, placed->node, resource) : booked(&world, placed->node, resource);
 
     /* An owner that fits within its reservation adds nothing, even to a node that others have overfilled. */
-    if (after > allocatable && (after > before || placed->wish.ignored))
+    recall_reservations(sim, placed, request, &world);
+    if (after > allocatable && (booked_by(world, placed, resource) > 0 || placed->wish.ignored))
         sim_fail(sim, "promise 4: %s takes n%d to %d of %s, past its %d", fact_name(placed), placed->node, after,
                  resource_names[resource], allocatable);
 }
