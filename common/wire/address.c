@@ -44,7 +44,7 @@ bool address_is_numeric(const char *address)
 {
     g_autofree char *host = host_of(address);
 
-    return host && address_check(address, NULL) && g_hostname_is_ip_address(host);
+    return host && strlen(address) <= MAX_ADDRESS_BYTES && g_hostname_is_ip_address(host);
 }
 
 char *address_of_host(const char *host, const char *port)
