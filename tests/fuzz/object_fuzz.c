@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Object *objects[KIND_COUNT];
 
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
-        g_autoptr(Object) twin = object_parse(kind, json, NULL);
+        G_GNUC_UNUSED g_autoptr(Object) twin = object_parse(kind, json, NULL);
         objects[kind] = object_parse(kind, json, NULL);
     }
     cJSON_Delete(json);

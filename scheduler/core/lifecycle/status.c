@@ -138,7 +138,7 @@ cJSON *status_placed(const ReservationState *state, Atom node, Now now)
     set_condition(&draft, "Scheduled", true, "Scheduled", NULL);
     set_condition(&draft, "Ready", true, "Available", NULL);
     set_intact(&draft, &(Harm){ 0 });
-    g_autoptr(GString) ports = set_ports_held(&draft);
+    G_GNUC_UNUSED g_autoptr(GString) ports = set_ports_held(&draft);
     return finish(&draft);
 }
 
@@ -210,7 +210,7 @@ cJSON *status_current(const ReservationState *state, const Harm *harm, Now now)
             set_condition(&draft, "Ready", true, "Available", NULL);
         if (new_harm)
             set_intact(&draft, harm);
-        g_autoptr(GString) ports = new_ports ? set_ports_held(&draft) : NULL;
+        G_GNUC_UNUSED g_autoptr(GString) ports = new_ports ? set_ports_held(&draft) : NULL;
         body = finish(&draft);
     }
     ledger_clear_owners(&current);

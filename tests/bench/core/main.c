@@ -151,8 +151,9 @@ int main(int argc, char **argv)
 {
     Config config = config_defaults();
     Run run = { .scene = read_scene(argc, argv), .now = { G_TIME_SPAN_HOUR, 1767225600 * G_TIME_SPAN_SECOND } };
-    g_autoptr(Core) core = run.core = core_new(&config, run.now);
-    g_autoptr(GPtrArray) actions = run.actions = g_ptr_array_new_with_free_func((GDestroyNotify)action_free);
+    G_GNUC_UNUSED g_autoptr(Core) core = run.core = core_new(&config, run.now);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) actions = run.actions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)action_free);
     struct rusage usage;
 
     load(&run);
