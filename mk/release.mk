@@ -33,6 +33,7 @@ dist: need-dist ## Pack the last commit as build/berth-VERSION.tar.gz
 
 build/image-root: $(PROGRAMS) scripts/image-root need-image
 	$(Q)scripts/image-root $@ $(PROGRAMS)
+	$(Q)strip $@/usr/bin/*
 
 image: build/image-root ## Build the OCI image as build/berth.tar, named IMAGE (localhost/berth:dev)
 	$(Q)scripts/image-archive $< '$(IMAGE)' build/berth.tar
