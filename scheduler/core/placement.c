@@ -61,7 +61,7 @@ void attempt_refuse_all(Attempt *attempt, Reason reason, const char *format, ...
 
 void placement_begin(Attempt *attempt, const Pod *pod, const ReservationState *placing)
 {
-    const guint capacity = MAX(1, attempt->ledger->columns.capacity);
+    const guint capacity = attempt->ledger->columns.capacity;
 
     ledger_settle(attempt->ledger);
     if (attempt->capacity != capacity) {
@@ -83,8 +83,7 @@ static void run_rules(Attempt *attempt, guint first, guint end)
     attempt->first = first;
     attempt->end = end;
     g_clear_pointer(&attempt->obstacle, g_free);
-    if (end > first)
-        memcpy(attempt->verdicts + first, attempt->ledger->columns.absent + first, end - first);
+    memcpy(attempt->verdicts + first, attempt->ledger->columns.absent + first, end - first);
     for (size_t i = 0; i < G_N_ELEMENTS(rules) && !attempt->obstacle; i++)
         rules[i](attempt);
     attempt->first = 0;

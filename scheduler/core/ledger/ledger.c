@@ -36,6 +36,7 @@ Ledger *ledger_new(const Config *config, Now now)
     ledger->unsettled = g_ptr_array_new();
     ledger->touched = g_ptr_array_new();
     ledger->to_review = g_ptr_array_new();
+    nodes_start(ledger);
     return ledger;
 }
 

@@ -20,6 +20,12 @@ static void resize_columns(Columns *columns, guint capacity)
         column->free = g_renew(gint64, column->free, capacity);
 }
 
+/* Even with no node they are arrays, so that a rule may point into them. */
+void nodes_start(Ledger *ledger)
+{
+    resize_columns(&ledger->columns, 64);
+}
+
 static guint take_index(Ledger *ledger)
 {
     GArray *spare = ledger->spare_indices;
@@ -31,7 +37,7 @@ static guint take_index(Ledger *ledger)
         return index;
     }
     if (columns->count == columns->capacity)
-        resize_columns(columns, MAX(64, columns->capacity * 2));
+        resize_columns(columns, columns->capacity * 2);
     return columns->count++;
 }
 

@@ -3,6 +3,7 @@
 #include "scheduler/core/ledger/edit.h"
 
 /* nodes.c */
+void nodes_start(Ledger *ledger);
 NodeState *nodes_ensure(Ledger *ledger, const char *name);
 void nodes_set_node(Ledger *ledger, Atom name, const Node *node);
 void nodes_unsettle(Ledger *ledger, NodeState *node);
