@@ -64,7 +64,8 @@ static void check_reserved(Survey *survey, const Suspect *suspect, const Stake *
 
     if (!(pod && ledger_is_owner(reservation, pod)) && !keeps_mapping_open(suspect))
         blame(survey, suspect,
-              (Finding){ .subject = { CONFLICT_RESERVED_PORT_TAKEN, stake->port }, .reservation = reservation });
+              (Finding){ .subject = { .kind = CONFLICT_RESERVED_PORT_TAKEN, .port = stake->port },
+                         .reservation = reservation });
 }
 
 static void check_declared(Survey *survey, const Suspect *suspect, const Stake *stake)
@@ -74,9 +75,11 @@ static void check_declared(Survey *survey, const Suspect *suspect, const Stake *
     if (pod == tenant_pod(suspect->tenant))
         return;
     if (pod->host_network && !pod->meta.deleting)
-        blame(survey, suspect, (Finding){ .subject = { CONFLICT_HOST_PORT_TAKEN, stake->port }, .pod = pod });
+        blame(survey, suspect,
+              (Finding){ .subject = { .kind = CONFLICT_HOST_PORT_TAKEN, .port = stake->port }, .pod = pod });
     else if (!pod->host_network && suspect->socket->serving && !keeps_mapping_open(suspect))
-        blame(survey, suspect, (Finding){ .subject = { CONFLICT_HOST_PORT_SHADOWED, stake->port }, .pod = pod });
+        blame(survey, suspect,
+              (Finding){ .subject = { .kind = CONFLICT_HOST_PORT_SHADOWED, .port = stake->port }, .pod = pod });
 }
 
 static void check_stakes(Survey *survey, const Suspect *suspect)
@@ -104,10 +107,11 @@ static void check_server(Survey *survey, const Suspect *suspect)
         const bool checks_health = port->protocol == PROTOCOL_TCP && port->number == service->health_check_port;
         if (checks_health || is_one_of(service_proxies, suspect->socket))
             return;
-        blame(survey, suspect, (Finding){ .subject = { CONFLICT_NODE_PORT_SHADOWED, *port }, .service = service });
+        blame(survey, suspect,
+              (Finding){ .subject = { .kind = CONFLICT_NODE_PORT_SHADOWED, .port = *port }, .service = service });
     }
     if (pod && pod->host_network && !ports_find_overlap(pod->ports, port))
-        add(survey, suspect, (Finding){ .subject = { CONFLICT_UNDECLARED_HOST_PORT, *port } });
+        add(survey, suspect, (Finding){ .subject = { .kind = CONFLICT_UNDECLARED_HOST_PORT, .port = *port } });
 }
 
 static void check_socket(Survey *survey, const Observed *observed)
@@ -120,7 +124,7 @@ static void check_socket(Survey *survey, const Observed *observed)
     if (socket->serving)
         check_server(survey, &suspect);
     if (suspect.tenant && tenant_left_orphans(survey, suspect.tenant))
-        add(survey, &suspect, (Finding){ .subject = { CONFLICT_ORPHANED_PORT, socket->port } });
+        add(survey, &suspect, (Finding){ .subject = { .kind = CONFLICT_ORPHANED_PORT, .port = socket->port } });
 }
 
 /* A large table is scattered over memory, and waiting for it is most of a survey. So fetch sockets in batches. */
