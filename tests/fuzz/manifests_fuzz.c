@@ -3,6 +3,14 @@
 #include "scheduler/cli/forecast.h"
 #include "tests/fuzz/fuzz.h"
 
+/* libfyaml 0.7 leaks a buffer of its own when it reads a scalar of some thirty escapes or lines. No frame says more
+ * than the library's name. The unit tests still check that berth frees what the library hands it. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfyaml.so";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const Now now = { .steady_us = G_TIME_SPAN_HOUR, .wall_us = 20000 * G_TIME_SPAN_DAY };
