@@ -13,4 +13,5 @@ test-wire: $(BUILD)/bin/berth-scheduler $(SIMULATED_AGENTS) need-test need-wire 
 	@$(PYTHON) tests/wire/run --bin $(BUILD)/bin $(if $(T),'$(T)')
 
 bench-wire: $(BUILD)/bin/berth-scheduler $(SIMULATED_AGENTS) need-test ## Measure the scheduler under 5,000 simulated agents; ARGS=--help
-	@$(PYTHON) tests/wire/bench --bin $(BUILD)/bin $(ARGS)
+	@mkdir -p build/bench
+	@$(AS_ROOT) unshare --net $(PYTHON) tests/wire/bench --bin $(BUILD)/bin $(ARGS)
