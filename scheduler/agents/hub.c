@@ -202,7 +202,8 @@ static void set_periods(Hub *hub, const Config *config)
 {
     const gint64 grace_us = config->agent_grace_us ? config->agent_grace_us : G_MAXINT64;
 
-    hub->heartbeat_us = CLAMP(MIN(config->stale_after_us / 3, grace_us / 2), WIRE_MIN_PERIOD_US, WIRE_MAX_HEARTBEAT_US);
+    hub->heartbeat_us =
+        CLAMP(MIN(config->stale_after_us / 3, grace_us / 3 * 2), WIRE_MIN_PERIOD_US, WIRE_MAX_HEARTBEAT_US);
     hub->usage_period_us = CLAMP(config->usage_window_us / 2, 5 * WIRE_MIN_PERIOD_US, MAX_USAGE_PERIOD_US);
 }
 

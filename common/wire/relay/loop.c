@@ -13,7 +13,7 @@
 enum {
     TICK_MS = 500,
     BATCH_BYTES = 128 * 1024,
-    LINGER_MS = 3,
+    LINGER_MS = 5,
     LINGER_FROM_CONNECTIONS = 500,
 };
 

@@ -71,15 +71,16 @@ static gint64 free_of(const NodeState *node, Atom name)
 }
 
 /* What @pod will add to the node's last sample: the rest of its request while it is new, or less its use if lifted. */
-static gint64 growth_of(const PodState *pod, Atom name)
+static gint64 growth_of(const PodState *pod, Atom name, gint64 used)
 {
-    const bool warming_up = pod->arrived_us > pod->occupant.node->observation->sampled.wall_us - WARM_UP_US;
-    if (!warming_up && !pod->occupant.assumed && !pod->occupant.lifted)
-        return 0;
+    return pod->occupant.lifted ? -MAX(0, used)
+                                : MAX(0, resources_get(pod->occupant.pod->requests, name) - MAX(0, used));
+}
 
-    const PodUsage *usage = ledger_pod_usage(pod);
-    const gint64 used = usage ? MAX(0, name == atom_cpu ? usage->cpu_millicores : usage->memory_bytes) : 0;
-    return pod->occupant.lifted ? -used : MAX(0, resources_get(pod->occupant.pod->requests, name) - used);
+static bool is_in_sample(const PodState *pod, const Observation *observation)
+{
+    const bool warming_up = pod->arrived_us > observation->sampled.wall_us - WARM_UP_US;
+    return !warming_up && !pod->occupant.assumed && !pod->occupant.lifted;
 }
 
 static double part_of(gint64 used, gint64 total)
@@ -98,8 +99,11 @@ static void sum_usage(Columns *columns, const NodeState *node)
 
     gint64 available = usage->memory_available_bytes, cpu = usage->cpu_used_millicores;
     FOR_EACH_PTR (const PodState, pod, node->pods) {
-        available = amount_add(available, -growth_of(pod, atom_memory));
-        cpu = amount_add(cpu, growth_of(pod, atom_cpu));
+        if (is_in_sample(pod, node->observation))
+            continue;
+        const PodUsage *used = ledger_pod_usage(pod);
+        available = amount_add(available, -growth_of(pod, atom_memory, used ? used->memory_bytes : 0));
+        cpu = amount_add(cpu, growth_of(pod, atom_cpu, used ? used->cpu_millicores : 0));
     }
     columns->real_memory[node->index] = amount_add(available, -resources_get(node->reserved, atom_memory));
     if (usage->cpu_used_millicores >= 0 && columns->sight[node->index] == SIGHT_FRESH) {
