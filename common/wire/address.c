@@ -27,12 +27,13 @@ const char *address_path(const char *address)
 bool address_check(const char *address, GError **error)
 {
     const size_t max_path_bytes = sizeof((struct sockaddr_un){ 0 }.sun_path) - 1;
+    const size_t length = strlen(address);
     const char *path = address_path(address);
     g_autofree char *host = host_of(address);
 
     if (path && strlen(path) > max_path_bytes)
         return error_set(error, BERTH_ERROR_LIMIT, "%s: the path is longer than %zu bytes", address, max_path_bytes);
-    if (strlen(address) > MAX_ADDRESS_BYTES)
+    if (length > MAX_ADDRESS_BYTES)
         return error_set(error, BERTH_ERROR_LIMIT, "%s: longer than %d bytes", address, MAX_ADDRESS_BYTES);
     if (!host && !(path && *path) && !g_str_has_prefix(address, "ws://"))
         return error_set(error, BERTH_ERROR_INVALID, "\"%s\" is not tcp://HOST:PORT, ipc://PATH or ws://HOST:PORT",
@@ -44,7 +45,7 @@ bool address_is_numeric(const char *address)
 {
     g_autofree char *host = host_of(address);
 
-    return host && strlen(address) <= MAX_ADDRESS_BYTES && g_hostname_is_ip_address(host);
+    return host && address_check(address, NULL) && g_hostname_is_ip_address(host);
 }
 
 char *address_of_host(const char *host, const char *port)
