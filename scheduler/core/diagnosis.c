@@ -19,7 +19,6 @@ static void describe_taint(const Attempt *attempt, guint index, GString *out)
 /* Empty when the reason says it all. */
 static char *particulars(const Attempt *attempt, guint index)
 {
-    const ReservationState *unfit = offer_find(attempt, index, false);
     GString *out = g_string_new(NULL);
 
     switch (attempt->verdicts[index]) {
@@ -32,10 +31,12 @@ static char *particulars(const Attempt *attempt, guint index)
     case REASON_REAL_MEMORY:
         rule_room_describe(attempt, index, out);
         break;
-    case REASON_RESERVATION_UNFIT:
+    case REASON_RESERVATION_UNFIT: {
+        const ReservationState *unfit = offer_find(attempt, index, false);
         if (unfit)
             offer_describe_unfit(attempt, unfit, out);
         break;
+    }
     case REASON_TAINT:
         describe_taint(attempt, index, out);
         break;
