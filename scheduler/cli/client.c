@@ -1,7 +1,7 @@
 #include "scheduler/cli/client.h"
 
 #include "scheduler/fetch.h"
-#include "scheduler/http/loopback.h"
+#include "scheduler/loopback.h"
 
 enum {
     MAX_REPLY_BYTES = 256 << 20

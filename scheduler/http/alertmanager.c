@@ -8,7 +8,7 @@
 #include "scheduler/core/inspect.h"
 #include "scheduler/fetch.h"
 #include "scheduler/http/alert.h"
-#include "scheduler/http/loopback.h"
+#include "scheduler/loopback.h"
 
 #define ALERTS_PATH "/api/v2/alerts"
 #define REPEAT_US G_TIME_SPAN_MINUTE

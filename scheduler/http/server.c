@@ -5,9 +5,9 @@
 
 #include "scheduler/http/api/api.h"
 #include "scheduler/http/conflict_log.h"
-#include "scheduler/http/loopback.h"
 #include "scheduler/http/metrics.h"
 #include "scheduler/http/page.h"
+#include "scheduler/loopback.h"
 
 #define EXPLAIN_PREFIX "/v1/explain/"
 

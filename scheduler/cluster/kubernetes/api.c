@@ -1,5 +1,7 @@
 #include "scheduler/cluster/kubernetes/api.h"
 
+#include "scheduler/loopback.h"
+
 #define TOKEN_LIFE_US G_TIME_SPAN_MINUTE
 #define MAX_FAILURE_LENGTH 1024
 
@@ -29,8 +31,6 @@ Api *api_new(const Access *access, ClusterStatus *status)
     g_autoptr(GUri) uri = g_uri_parse(access->server, G_URI_FLAGS_ENCODED, NULL);
     const char *host = g_uri_get_host(uri);
     const int port = g_uri_get_port(uri);
-    const bool loopback = g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-                          (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
     g_autofree char *real_host = g_strdup_printf(strchr(host, ':') ? "[%s]:" : "%s:", host);
 
     *api = (Api){ .access = access, .status = status };
@@ -43,7 +43,7 @@ Api *api_new(const Access *access, ClusterStatus *status)
         .certificate = access->certificate,
         .key = access->key,
         .connect_to = access->tls_server_name ? real_host : NULL,
-        .proxy = !access->proxy && loopback ? "" : access->proxy,
+        .proxy = access->proxy ? access->proxy : proxy_for(access->server),
         .unverified = access->unverified,
     });
     return api;

@@ -1,4 +1,4 @@
-#include "scheduler/http/loopback.h"
+#include "scheduler/loopback.h"
 
 #include <gio/gio.h>
 
